@@ -1,0 +1,1 @@
+"""Checked collections of series, and windows."""

@@ -1,0 +1,27 @@
+"""The few things that differ between NumPy and CuPy arrays. Nothing here imports CuPy."""
+
+import sys
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # a NumPy or a CuPy array
+
+
+def on_gpu(array: object) -> bool:
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(array, cupy.ndarray)
+
+
+def module_of(array: Array) -> ModuleType:
+    return sys.modules["cupy"] if on_gpu(array) else np
+
+
+def to_host(array: Array) -> np.ndarray:
+    return array.get() if on_gpu(array) else array
+
+
+def move(array: Array, xp: ModuleType) -> Array:
+    """The array in the memory of `xp`, copied only if it is elsewhere."""
+    return to_host(array) if xp is np else xp.asarray(array)

@@ -1,0 +1,1 @@
+"""Engines compute one tile of pairs. Everything else is written once, above them."""
