@@ -1,0 +1,87 @@
+"""Each measure's options and final step."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from inspect import signature
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from cpu_ref import costs, tables
+from cpu_ref.windows import Window
+
+
+def dtw(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, cost: str = "squared", root: bool = True) -> float:
+    kind, x, y = _under(cost, x, y)
+    total = tables.dtw(x, y, *window.columns(len(x), len(y)), *tables.blank_rows(y), kind)
+    return math.sqrt(total) if root and cost == "squared" else total
+
+
+def erp(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, cost: str = "euclidean", gap: Any = None) -> float:
+    if gap is None and cost == "haversine":
+        raise ValueError("erp under the haversine cost needs gap=(latitude, longitude)")
+    point = np.full((1, x.shape[1]), 0 if gap is None else gap, dtype).astype(np.float64)
+    kind, x, y = _under(cost, x, y)
+    columns = window.columns(len(x), len(y))
+    return tables.erp(x, y, *columns, *tables.blank_rows(y), kind, costs.prepared(kind, point))
+
+
+def edr(
+    x: ndarray,
+    y: ndarray,
+    window: Window,
+    dtype: np.dtype,
+    *,
+    epsilon: float,
+    cost: str | None = None,
+    per_length: bool = False,
+) -> float:
+    kind, x, y = _under(cost, x, y)
+    columns = window.columns(len(x), len(y))
+    count = tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *_threshold(epsilon, dtype), 1.0)
+    return count / max(len(x), len(y)) if per_length else count
+
+
+def lcss(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, epsilon: float, cost: str | None = None) -> float:
+    kind, x, y = _under(cost, x, y)
+    n, m = len(x), len(y)
+    columns = window.columns(n, m)
+    if window.itakura is None:
+        common = tables.longest_common(x, y, *columns, np.zeros(m + 1), kind, *_threshold(epsilon, dtype))
+    else:
+        # The whole path stays inside the parallelogram. When a mismatch costs 2, the edits count the unmatched points.
+        common = (
+            n + m - tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *_threshold(epsilon, dtype), 2.0)
+        ) / 2
+    return 1 - common / min(n, m)
+
+
+MEASURES: dict[str, Callable[..., float]] = {"dtw": dtw, "edr": edr, "erp": erp, "lcss": lcss}
+
+
+def measure(metric: str, dtype: np.dtype, **options: Any) -> Callable[[ndarray, ndarray], float]:
+    """The function of two (time, channels) series that the metric and its options describe."""
+    if metric not in MEASURES:
+        raise ValueError(f"unknown metric {metric!r}; choose from {', '.join(MEASURES)}")
+    window = Window(*(options.pop(name, None) for name in Window._fields))
+    if sum(value is not None for value in window) > 1:
+        raise ValueError(f"give at most one of {', '.join(Window._fields)}")
+    signature(MEASURES[metric]).bind(None, None, window, dtype, **options)  # raises even where there are no pairs
+    return partial(MEASURES[metric], window=window, dtype=dtype, **options)
+
+
+def _under(cost: str | None, x: ndarray, y: ndarray) -> tuple[int, ndarray, ndarray]:
+    """A cost's code, and the series as it reads them. With no cost, the largest difference of any channel counts."""
+    if cost is not None and cost not in costs.COSTS:
+        raise ValueError(f"unknown cost {cost!r}; choose from {', '.join(costs.COSTS)}")
+    kind = costs.LARGEST if cost is None else costs.COSTS[cost]
+    if kind == costs.EUCLIDEAN and x.shape[1] == 1:
+        kind = costs.ABSOLUTE  # the same, with no square to overflow
+    return kind, costs.prepared(kind, x), costs.prepared(kind, y)
+
+
+def _threshold(epsilon: float, dtype: np.dtype) -> tuple[float, bool]:
+    """Rounded data often sits right on epsilon, so matches are decided in the working dtype."""
+    return float(dtype.type(epsilon)), dtype == np.float32
