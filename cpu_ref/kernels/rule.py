@@ -76,6 +76,7 @@ class Rule:
     """
 
     cell: Expression  # D(i, j) from x, y, p, diag, up, left and total
+    diagonal: Expression  # `cell` with up and left infinite: all that a band of 0 needs
     top_border: Expression  # D(-1, j) from y, p and left
     left_border: Expression  # D(i, -1) from x, p and up
     finish: Expression  # the result from value, n, m and p

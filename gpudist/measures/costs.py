@@ -1,0 +1,95 @@
+"""The distances between two points that `cost=` names."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from gpudist.core.arrays import Array, module_of
+from gpudist.measures.record import Cost, Space
+from gpudist.measures.terms import Point, Term, as_term, fold, maximum, minimum, select, sqrt, square
+
+EARTH_RADIUS_METRES = 6_371_008.8
+
+
+def _summed_squares(x: Point, y: Point) -> Term:
+    return fold(lambda total, a, b: total + square(a - b), x, y)
+
+
+def squared(space: Space) -> Cost:
+    return Cost(_summed_squares, squares=True)
+
+
+def absolute(space: Space) -> Cost:
+    return Cost(lambda x, y: fold(lambda total, a, b: total + abs(a - b), x, y))
+
+
+def euclidean(space: Space) -> Cost:
+    return absolute(space) if space.channels == 1 else Cost(lambda x, y: sqrt(_summed_squares(x, y)), squares=True)
+
+
+def largest_difference(space: Space) -> Cost:
+    return Cost(lambda x, y: fold(lambda total, a, b: maximum(total, abs(a - b)), x, y))
+
+
+def cosine(space: Space) -> Cost:
+    """Half the squared distance between directions. It equals 1 - cos, but does not cancel for similar frames."""
+    return Cost(lambda x, y: _summed_squares(x, y) * 0.5, embed=_directions)
+
+
+def _directions(frames: Array) -> Array:
+    """Unit vectors. A silent frame points along an extra axis, at right angles to every other frame."""
+    xp = module_of(frames)
+    wide = frames.astype(np.float64)
+    largest = abs(wide).max(axis=1, keepdims=True)
+    silent = largest == 0
+    scaled = xp.concatenate([wide / xp.where(silent, 1.0, largest), silent.astype(np.float64)], axis=1)
+    # Python's sum adds the channels in order, which an array reduction on a GPU does not.
+    norms = xp.sqrt(sum(channel * channel for channel in xp.ascontiguousarray(scaled.T)))
+    return (scaled / norms[:, None]).astype(frames.dtype)
+
+
+def haversine(space: Space) -> Cost:
+    """The great-circle distance, from the chord between unit vectors, so that no cell needs a sine."""
+    if space.channels != 2:
+        raise ValueError(f"cost='haversine' needs 2 channels, latitude and longitude in degrees, not {space.channels}")
+
+    def between(x: Point, y: Point) -> Term:
+        def squared_chord(combine: Callable[[Term, Term], Term]) -> Term:
+            parts = [combine(a, b) for a, b in zip(x, y, strict=True)]
+            return sum((square(sum(parts[axis::3], as_term(0))) for axis in range(3)), as_term(0))
+
+        # The squared sine and cosine of half the angle. The arcsine of the smaller one is well conditioned.
+        sine, cosine = squared_chord(Term.__sub__) * 0.25, squared_chord(Term.__add__) * 0.25
+        smaller = minimum(sine, cosine)
+        ratio = as_term(0)
+        for coefficient in _arcsine_ratio(space.dtype):
+            ratio = as_term(coefficient) if ratio.equals(0) else ratio * smaller + coefficient
+        angle = sqrt(smaller) * ratio
+        return select(sine <= cosine, angle, math.pi / 2 - angle) * (2 * EARTH_RADIUS_METRES)
+
+    return Cost(between, embed=_unit_vectors, check=lambda points: (abs(points[:, 0]) > 90, "a latitude beyond ±90°"))
+
+
+def _unit_vectors(degrees: Array) -> Array:
+    xp = module_of(degrees)
+    latitude, longitude = xp.ascontiguousarray(degrees.T).astype(np.float64) * (math.pi / 180)
+    ring = xp.cos(latitude)
+    exact = xp.stack([ring * xp.cos(longitude), ring * xp.sin(longitude), xp.sin(latitude)], axis=1)
+    if degrees.dtype == np.float64:
+        return exact
+    # One float32 resolves only 0.4 m of the Earth's radius, so a second one carries what the first rounds off.
+    rounded = exact.astype(degrees.dtype)
+    return xp.concatenate([rounded, (exact - rounded).astype(degrees.dtype)], axis=1)
+
+
+@cache
+def _arcsine_ratio(dtype: np.dtype) -> tuple[float, ...]:
+    """asin(t) / t as a polynomial in t² on [0, 1/2], highest power first. Each degree gains a factor of 5.8."""
+    degree = 8 if dtype == np.float32 else 17
+    fit = np.polynomial.Chebyshev.interpolate(lambda z: np.arcsin(np.sqrt(z)) / np.sqrt(z), degree, domain=[0, 0.5])
+    return tuple(fit.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist())
+
+
+COSTS = {cost.__name__: cost for cost in (squared, absolute, euclidean, cosine, haversine)}

@@ -1,0 +1,141 @@
+"""The vocabulary that rules are written in. Calling a rule on Terms records its formula instead of computing it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NoReturn, TypeAlias
+
+# More channels than this are looped over: spelt out, they would exhaust a GPU's registers and slow compilation.
+MOST_UNROLLED_CHANNELS = 16
+
+
+class Term:
+    """A number that is known only when a kernel runs. Supports + - * /, abs, and <= or >= inside `select`."""
+
+    __slots__ = ("literal", "operands", "word")
+
+    def __init__(self, word: str, *operands: "Number", literal: float | None = None) -> None:
+        self.word, self.operands, self.literal = word, tuple(map(as_term, operands)), literal
+
+    def equals(self, number: float) -> bool:
+        return self.word == "constant" and self.literal == number
+
+    # Folding zeros and infinities here derives the borders from the cell rule at no cost to the kernels.
+    def __add__(self, other: "Number") -> "Term":
+        other = as_term(other)
+        if self.equals(0) or other.equals(math.inf):
+            return other
+        if other.equals(0) or self.equals(math.inf):
+            return self
+        return Term("add", self, other)
+
+    def __sub__(self, other: "Number") -> "Term":
+        return self if as_term(other).equals(0) else Term("sub", self, other)
+
+    def __rsub__(self, other: float) -> "Term":
+        return Term("sub", other, self)
+
+    def __mul__(self, other: "Number") -> "Term":
+        return Term("mul", self, other)
+
+    def __truediv__(self, other: "Number") -> "Term":
+        return Term("div", self, other)
+
+    def __rtruediv__(self, other: float) -> "Term":
+        return Term("div", other, self)
+
+    def __neg__(self) -> "Term":
+        return Term("sub", 0, self)
+
+    def __abs__(self) -> "Term":
+        return Term("fabs", self)
+
+    def __le__(self, other: "Number") -> "Term":
+        return Term("le", self, other)
+
+    def __ge__(self, other: "Number") -> "Term":
+        return Term("le", other, self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a rule cannot branch: use select, minimum and maximum")
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("a rule cannot test equality: use <= or >= inside select")
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+    __hash__ = object.__hash__
+
+
+Number: TypeAlias = Term | float
+
+
+def as_term(number: Number) -> Term:
+    return number if isinstance(number, Term) else Term("constant", literal=float(number))
+
+
+def parameter(number: float) -> Term:
+    """An option's value, read at run time, so that one compiled kernel serves every value."""
+    return Term("p", literal=float(number))
+
+
+def minimum(*numbers: Number) -> Term:
+    finite = [term for term in map(as_term, numbers) if not term.equals(math.inf)]
+    if len(finite) > 3:
+        return minimum(minimum(*finite[:3]), *finite[3:])
+    if len(finite) > 1:
+        return Term(f"min{len(finite)}", *finite)
+    return finite[0] if finite else as_term(math.inf)
+
+
+def maximum(first: Number, second: Number) -> Term:
+    first, second = as_term(first), as_term(second)
+    if first.equals(math.inf) or second.equals(math.inf):
+        return as_term(math.inf)
+    if first.equals(0) and second.word == "fabs":
+        return second
+    return Term("max2", first, second)
+
+
+def select(test: Term, yes: Number, no: Number) -> Term:
+    yes, no = as_term(yes), as_term(no)
+    return yes if yes.equals(math.inf) and no.equals(math.inf) else Term("pick", test, yes, no)
+
+
+def sqrt(number: Number) -> Term:
+    return Term("sqrt", number)
+
+
+def square(number: Term) -> Term:
+    return number * number
+
+
+class Point(Sequence[Term]):
+    """One sample of a series: a Term for each channel."""
+
+    pointwise: Term  # the value of the record's `pointwise` function here
+
+    def __init__(self, channels: Sequence[Term], side: str | None = None) -> None:
+        self._channels, self.side = channels, side
+
+    @classmethod
+    def input(cls, side: str, channels: int) -> "Point":
+        return cls([Term(side, literal=channel) for channel in range(channels)], side)
+
+    def __len__(self) -> int:
+        return len(self._channels)
+
+    def __getitem__(self, channel: int) -> Term:  # type: ignore[override]
+        return self._channels[channel]
+
+    def __iter__(self) -> Iterator[Term]:
+        return iter(self._channels)
+
+
+def fold(step: Callable[[Term, Term, Term], Term], x: Point, y: Point) -> Term:
+    """Starts from 0 and applies step(total, x[k], y[k]) to the channels, first to last."""
+    if len(x) > MOST_UNROLLED_CHANNELS and (x.side, y.side) == ("x", "y"):
+        return Term("fold", step(Term("total"), x[0], y[0]), literal=len(x))
+    total = as_term(0)
+    for a, b in zip(x, y, strict=True):
+        total = step(total, a, b)
+    return total

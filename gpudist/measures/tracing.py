@@ -1,0 +1,142 @@
+"""Turns a Recurrence into the plain Rule that engines compile."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cpu_ref.kernels.rule import Expression, Rule, Step
+from gpudist.core.arrays import Array, module_of
+from gpudist.measures.record import Recurrence, Space
+from gpudist.measures.terms import Point, Term, as_term
+
+
+@dataclass(frozen=True, eq=False)
+class Traced:
+    """A measure ready to run."""
+
+    recurrence: Recurrence
+    rule: Rule
+    parameters: np.ndarray
+    stored: Callable[[Array], Array] | None  # computes `pointwise` where it is kept as a last feature
+
+    def features(self, values: Array) -> Array:
+        """What the rule reads, (points, features), from (points, channels) in the working dtype."""
+        if embed := self.recurrence.cost.embed:
+            values = embed(values)
+        if self.stored:
+            values = module_of(values).concatenate([values, self.stored(values)[:, None]], axis=1)
+        return values
+
+
+def trace(recurrence: Recurrence, space: Space) -> Traced:
+    embed, pointwise = recurrence.cost.embed, recurrence.pointwise
+    width = embed(np.zeros((1, space.channels), space.dtype)).shape[1] if embed else space.channels
+    x, y = Point.input("x", width), Point.input("y", width)
+    # With one channel, computing `pointwise` again in the kernel is cheaper than holding it in a register.
+    stored = _on_arrays(pointwise(x), space.dtype) if pointwise and width > 1 else None
+    if pointwise:
+        x.pointwise = Term("x", literal=width) if stored else pointwise(x)
+        y.pointwise = Term("y", literal=width) if stored else pointwise(y)
+
+    # A fused product could flip a match that sits exactly on epsilon, against what the user computes by hand.
+    tracer = Tracer(fuse=not recurrence.counts)
+    diag, up, left, far = Term("diag"), Term("up"), Term("left"), as_term(math.inf)
+    cell = tracer.expression(recurrence.cell(x, y, diag, up, left))
+    gaps = recurrence.leading_gaps
+    rule = Rule(
+        cell=cell,
+        diagonal=tracer.expression(recurrence.cell(x, y, diag, far, far)),
+        top_border=tracer.expression(recurrence.cell(x, y, far, far, left) if gaps else far),
+        left_border=tracer.expression(recurrence.cell(x, y, far, up, far) if gaps else far),
+        finish=tracer.expression(recurrence.finish(Term("value"), Term("n"), Term("m"))),
+        x_features=width + bool(stored),
+        y_features=width + bool(stored),
+        fold=tracer.fold,
+        folded=tracer.folded,
+        leading_gaps=gaps,
+        nonnegative=recurrence.nonnegative,
+        symmetric=recurrence.symmetric,
+        edits=recurrence.edits,
+    )
+    return Traced(recurrence, rule, tracer.parameters(space.dtype), stored)
+
+
+class Tracer:
+    """Flattens Terms into Expressions that share one list of parameters and at most one loop over channels."""
+
+    def __init__(self, *, fuse: bool) -> None:
+        self._fuse = fuse
+        self._parameters: dict[int, tuple[int, Term]] = {}  # by id: the position, and the Term to keep the id taken
+        self.fold: Expression | None = None
+        self.folded = 0
+
+    def parameters(self, dtype: np.dtype) -> np.ndarray:
+        values = np.array([term.literal for _, term in self._parameters.values()] or [0], dtype)
+        values.flags.writeable = False
+        return values
+
+    def expression(self, result: Term) -> Expression:
+        steps: dict[Step, int] = {}
+        positions: dict[int, int] = {}
+        pending = [result]  # no recursion: a sum over many channels is deeper than Python's stack
+        while pending:
+            term = pending[-1]
+            word, operands = self._operation(term)
+            if missing := [operand for operand in operands if id(operand) not in positions]:
+                pending += reversed(missing)
+                continue
+            step = Step(word, tuple(positions[id(operand)] for operand in operands), self._literal(term))
+            positions[id(pending.pop())] = steps.setdefault(step, len(steps))
+        return Expression(tuple(steps))
+
+    def _operation(self, term: Term) -> tuple[str, tuple[Term, ...]]:
+        if term.word == "fold":
+            fold = self.expression(term.operands[0])
+            if self.fold not in (None, fold):
+                raise ValueError("a rule may fold over this many channels in one way only")
+            self.fold, self.folded = fold, int(term.literal or 0)
+            return "total", ()
+        # Fusing here, and nowhere later, gives every back end the same roundings. Trying the later operand first
+        # sums channels in the order that a loop over them does.
+        if term.word == "add" and self._fuse:
+            for rest, product in (term.operands, term.operands[::-1]):
+                if product.word == "mul":
+                    return "fma", (*product.operands, rest)
+        return term.word, term.operands
+
+    def _literal(self, term: Term) -> float | None:
+        if term.word == "p":
+            return self._parameters.setdefault(id(term), (len(self._parameters), term))[0]
+        return None if term.word == "fold" else term.literal
+
+
+def _on_arrays(term: Term, dtype: np.dtype) -> Callable[[Array], Array]:
+    """A formula of one point, as a function of many. Without fma, NumPy and CuPy round it alike."""
+    tracer = Tracer(fuse=False)
+    expression = tracer.expression(term)
+    parameters = tracer.parameters(dtype)
+
+    def evaluate(values: Array) -> Array:
+        xp = module_of(values)
+        words: dict[str, Callable[..., Any]] = {
+            "add": operator.add,
+            "sub": operator.sub,
+            "mul": operator.mul,
+            "div": operator.truediv,
+            "le": operator.le,
+            "fabs": abs,
+            "sqrt": xp.sqrt,
+            "min2": xp.minimum,
+            "min3": lambda a, b, c: xp.minimum(xp.minimum(a, b), c),
+            "max2": xp.maximum,
+            "pick": xp.where,
+            "constant": dtype.type,
+        }
+        with np.errstate(over="ignore"):  # an infinite result is reported later, with its pair
+            return expression.evaluate(words, x=values.T, p=parameters)
+
+    return evaluate
