@@ -1,0 +1,28 @@
+"""NumPy's own format: an (n, time) or (n, time, channels) array, with no labels."""
+
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from gpudist.datasets import Dataset
+from gpudist.files.padding import collected, without_padding
+
+
+def read_npy(path: Path) -> Dataset:
+    try:
+        with path.open("rb") as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+    except (ValueError, TokenError) as error:  # NumPy lets the second through from a damaged header.
+        raise ValueError(f"{path}: not a complete .npy array of numbers ({error})") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{path}: holds {array.dtype} values, not real numbers")
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise ValueError(f"{path}: has shape {array.shape}; expected (series, time) or (series, time, channels)")
+    if not np.isnan(array[:, -1]).any():
+        return Dataset(array, None)
+    series = [without_padding(row) for row in array]
+    for index, row in enumerate(series):
+        if len(row) == 0:
+            raise ValueError(f"{path}: series {index} is all NaN")
+    return Dataset(collected(series), None)
