@@ -1,0 +1,66 @@
+"""A strict stand-in for CuPy, so that GPU code runs where there is no GPU.
+
+Arrays live in host memory but refuse whatever CuPy's refuse. Raw kernels are built by g++ and run a block at a time,
+each thread as a fiber. That shows wrong results, wrong arguments, deadlocks and stray writes. It cannot show speed,
+races between blocks, register limits, or the flushing of float32 subnormals to zero.
+
+`card` holds the imagined card's properties and counters; tests may change it, and `card.reset()` restores it.
+"""
+
+import sys
+from functools import cache, partial
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+from tests.host_gpu import arrays, functions, kernels, memory, runtime, streams
+from tests.host_gpu.kernels import missing_compiler
+from tests.host_gpu.state import card
+
+__all__ = ["card", "install", "missing_compiler", "modules"]
+
+
+def install():
+    """Registers the stand-in as `cupy` and `cupyx`, and returns the former."""
+    sys.modules.update(modules())
+    return sys.modules["cupy"]
+
+
+@cache
+def modules():
+    """The stand-in's modules, by name."""
+    made = {}
+    add = partial(_add_module, made)
+    add(
+        "cupy",
+        arrays.ndarray,
+        kernels.RawKernel,
+        kernels.RawModule,
+        __version__="14.0.0",
+        get_default_memory_pool=memory.MemoryPool,
+        **functions.namespace(),
+    )
+    add(
+        "cupy.cuda",
+        runtime.Device,
+        runtime.get_device_id,
+        streams.Stream,
+        streams.Event,
+        streams.get_current_stream,
+        memory.alloc_pinned_memory,
+    )
+    add("cupy.cuda.memory", memory.OutOfMemoryError)
+    add("cupy.cuda.compiler", kernels.CompileException)
+    add("cupy.cuda.driver", kernels.CUDADriverError)
+    add("cupy.cuda.nvrtc", getVersion=lambda: (13, 0))
+    add("cupy.cuda.runtime", runtime.CUDARuntimeError, **runtime.FUNCTIONS)
+    add("cupyx", memory.empty_pinned)
+    return made
+
+
+def _add_module(made, name, *members, **named):
+    module = made[name] = ModuleType(name)
+    module.__spec__ = ModuleSpec(name, None)
+    vars(module).update({member.__name__: member for member in members}, **named)
+    parent, _, child = name.rpartition(".")
+    if parent:
+        setattr(made[parent], child, module)
