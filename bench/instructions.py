@@ -1,0 +1,132 @@
+"""Instructions per cell of the kernels that the CUDA engine picks on an H100. Needs the `test` extra, but no GPU.
+
+Run it as `python -m bench.instructions`.
+"""
+
+import re
+import subprocess
+import tempfile
+from importlib.metadata import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from cuda.bindings import nvrtc
+
+from gpudist.core.window import window_from
+from gpudist.engines.cuda.choice import choose
+from gpudist.engines.cuda.costs import Plan, Side, Tile
+from gpudist.engines.cuda.source import OPTIONS, Variant
+from gpudist.measures import configure
+
+H100_MULTIPROCESSORS = 132
+H100_ARCHITECTURE = 90
+CELLS_PER_TILE = 10**12  # a fraction of a second, and enough pairs to fill the card
+MOST_SERIES = 4096
+
+
+class Job(NamedTuple):
+    metric: str
+    length: int
+    dtype: str = "float32"
+    channels: int = 1
+    band: int | None = None
+
+    def plan(self) -> Plan:
+        options = {"epsilon": 0.25} if self.metric in ("edr", "lcss") else {}
+        rule = configure(self.metric, self.channels, self.dtype, options).rule
+        side = Side(min(MOST_SERIES, int((CELLS_PER_TILE / self.cells) ** 0.5)), self.length, self.length)
+        itemsize = np.dtype(self.dtype).itemsize
+        return choose(Tile(rule, window_from(self.band), itemsize, side, side, False, H100_MULTIPROCESSORS))[0]
+
+    @property
+    def cells(self) -> int:
+        return window_from(self.band).cells(self.length, self.length)
+
+
+JOBS = [
+    *(Job("dtw", length) for length in (127, 255, 511, 1023, 2047)),
+    *(Job("dtw", length) for length in (24, 45, 83, 301, 1301, 5003, 20_000)),
+    *(Job("dtw", n, band=band) for n, band in ((128, 7), (128, 13), (511, 26), (511, 52), (1301, 131), (20_000, 2000))),
+    Job("dtw", 512, band=0),
+    *(Job("dtw", length, "float64") for length in (301, 512)),
+    *(Job(metric, 512) for metric in ("erp", "edr", "lcss")),
+    *(Job("dtw", 512, channels=channels) for channels in (3, 6, 16)),
+]
+
+
+def compile_variant(variant: Variant, architecture: int) -> bytes:
+    """Compiles with the options that CuPy would give NVRTC."""
+    options = [*OPTIONS, "-ftz=true", "--device-as-default-execution-space", f"-arch=sm_{architecture}"]
+    program = _checked(nvrtc.nvrtcCreateProgram(variant.source().encode(), b"kernel.cu", 0, [], []))
+    try:
+        (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [option.encode() for option in options])
+        if status:
+            log = bytearray(_checked(nvrtc.nvrtcGetProgramLogSize(program)))
+            nvrtc.nvrtcGetProgramLog(program, log)
+            raise RuntimeError(log.decode())
+        cubin = bytearray(_checked(nvrtc.nvrtcGetCUBINSize(program)))
+        nvrtc.nvrtcGetCUBIN(program, cubin)
+        return bytes(cubin)
+    finally:
+        nvrtc.nvrtcDestroyProgram(program)
+
+
+def _checked(answer: tuple[Any, Any]) -> Any:
+    status, value = answer
+    if status:
+        raise RuntimeError(f"NVRTC failed: {status!r}")
+    return value
+
+
+def disassemble(cubin: bytes) -> str:
+    nvdisasm = next(file for file in files("nvidia-cuda-nvdisasm") or () if file.name == "nvdisasm").locate()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "kernel.cubin")
+        path.write_bytes(cubin)
+        return subprocess.check_output([nvdisasm, path], text=True)
+
+
+def hot_loop(listing: str, cells: int) -> list[str]:
+    """The opcodes of the shortest loop that is long enough to compute so many cells."""
+    labels: dict[str, int] = {}
+    opcodes, loops = [], []
+    # Code after the last exit is reached only by warps that have diverged, and its jumps back are no loops.
+    for line in listing[listing.index(".text.") : listing.rindex(" EXIT")].splitlines():
+        if label := re.match(r"(\.L_x_\d+):", line):
+            labels[label[1]] = len(opcodes)
+        if opcode := re.match(r"\s+/\*\w+\*/\s+(?:@\S+\s+)?([A-Z][\w.]*)", line):
+            opcodes.append(opcode[1])
+            if (target := re.search(r"BRA.*\((\.L_x_\d+)\)", line)) and target[1] in labels:
+                loops.append(opcodes[labels[target[1]] :])
+    return min((loop for loop in loops if len(loop) >= 2 * cells), key=len)
+
+
+class Counts(NamedTuple):
+    per_cell: float
+    registers: int
+    spills: int  # loads and stores of local memory in the hot loop
+
+
+def count(plan: Plan) -> Counts:
+    listing = disassemble(compile_variant(plan.variant, H100_ARCHITECTURE))
+    loop = hot_loop(listing, plan.cells_per_turn)
+    registers = max(int(number) for number in re.findall(r"\bR(\d+)", listing)) + 1
+    spills = sum(opcode.startswith(("LDL", "STL")) for opcode in loop)
+    return Counts(len(loop) / plan.cells_per_turn, registers, spills)
+
+
+def main() -> None:
+    print("| Measure | Length | Kernel | Hot loop | With padding | Registers | Spills |\n|---|--:|---|--:|--:|--:|--:|")
+    for job in JOBS:
+        plan = job.plan()
+        per_cell, registers, spills = count(plan)
+        details = [job.metric, *[job.dtype] * (job.dtype != "float32")]
+        details += [f"{job.channels} channels"] * (job.channels > 1) + [f"band {job.band}"] * (job.band is not None)
+        charged = per_cell * plan.computed_cells / job.cells
+        row = [", ".join(details), job.length, plan, f"{per_cell:.2f}", f"{charged:.2f}", registers, spills]
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+// A band that fits in the registers of one warp, for pairs that all have the same two lengths.
+//
+// The lanes that share a pair each keep DIAGONALS or DIAGONALS - 1 of its diagonals, so that one variant serves a
+// range of widths, and each runs one row behind its left neighbour. Unrolling DIAGONALS rows lets y slide through
+// its registers without moves.
+//
+// Cells above and left of the table start infinite and stay so, and nothing depends on cells below or right of it.
+// Only rows -1 and 0, which touch the origin, need to know where they are.
+
+struct Lane {
+    XSeries x;
+    YSeries y;
+    HeldPoint<Y_FEATURES> ring[DIAGONALS];  // turned by one place each row
+    Real cells[DIAGONALS], left;
+    int row, diagonal;  // the next row, and the j - i of cells[0]
+    int lanes;
+    bool wide, leads, trails;
+
+    // Interleaved series are padded at both ends.
+    __device__ __forceinline__ StoredPoint<YSeries::STRIDE> y_at(int column) const {
+        return INTERLEAVED ? y.at(column) : y.clamped(column);
+    }
+
+    template <bool NEAR_ORIGIN> __device__ __forceinline__ Real bordered(Real value, int i, int j) const {
+        if (NEAR_ORIGIN && i == -1 && j == -1) return 0;
+        return NEAR_ORIGIN && !LEADING_GAPS && (i < 0 || j < 0) ? infinity() : value;
+    }
+
+    // Computes the row `turn` below `row`, with the ring turned as many places.
+    template <bool NEAR_ORIGIN> __device__ __forceinline__ void advance(int turn, const Parameters& p) {
+        const int i = row + turn, j = i + diagonal;
+        HeldPoint<X_FEATURES> point;
+        point = SOLO && !NEAR_ORIGIN ? x.at(row).from(turn * X_FEATURES) : x.clamped(i);
+        ring[(turn + DIAGONALS - 1) % DIAGONALS] =
+            INTERLEAVED ? y.at(row + diagonal).from((turn + DIAGONALS - 1) * Y_FEATURES) : y.clamped(j + DIAGONALS - 1);
+
+        Real value = SOLO ? infinity() : left, beyond = infinity();
+#pragma unroll
+        for (int c = 0; c < DIAGONALS; c++) {
+            const Real up = c + 1 < DIAGONALS ? cells[(c + 1) % DIAGONALS] : beyond;
+            value = rule::cell(point, ring[(turn + c) % DIAGONALS], cells[c], up, value, 0, p);
+            cells[c] = value = bordered<NEAR_ORIGIN>(value, i, j + c);
+            if (!SOLO && c == 0) {
+                // The right neighbour is a row behind, so its new first cell lies above this lane's last one.
+                beyond = __shfl_down_sync(WHOLE_WARP, value, 1, lanes);
+                if (trails) beyond = infinity();
+                if (!wide) cells[DIAGONALS - 1] = beyond;
+            }
+        }
+#if !SOLO
+        left = __shfl_up_sync(WHOLE_WARP, wide ? value : cells[DIAGONALS - 2], 1, lanes);
+        if (leads) left = infinity();
+#endif
+    }
+};
+
+// The band holds the `width` diagonals from j - i = lowest on.
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
+band(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, const Real* __restrict__ y_values,
+     const long long* __restrict__ y_starts, Real* __restrict__ out, long long pairs, long long y_count,
+     const Parameters p, int lane_bits, int n, int m, int lowest, int width) {
+    const int lanes = SOLO ? 1 : 1 << lane_bits, place = threadIdx.x & (lanes - 1);
+    const long long number = ((long long)blockIdx.x * blockDim.x + threadIdx.x) >> lane_bits;
+    // Lanes past the last pair repeat it, since every lane of a warp takes part in each shuffle.
+    const Pair pair(number < pairs ? number : pairs - 1, y_count);
+
+    const int wide_lanes = width - lanes * (DIAGONALS - 1);
+    const int goal = m - n - lowest;  // the last cell's diagonal, counted from the band's first
+    const int goal_lane = goal < wide_lanes * DIAGONALS ? goal / DIAGONALS : (goal - wide_lanes) / max(DIAGONALS - 1, 1);
+
+    Lane lane = {XSeries(x_values, x_starts[pair.a], n), YSeries(y_values, y_starts[pair.b], m)};
+    lane.row = -1 - place;
+    lane.diagonal = lowest + place * (DIAGONALS - 1) + min(place, wide_lanes);
+    lane.lanes = lanes;
+    lane.wide = place < wide_lanes;
+    lane.leads = place == 0;
+    lane.trails = place == lanes - 1;
+    lane.left = infinity();
+#pragma unroll
+    for (int c = 0; c < DIAGONALS; c++) {
+        lane.cells[c] = infinity();
+        if (c + 1 < DIAGONALS) lane.ring[c] = lane.y_at(lane.row + lane.diagonal + c);
+    }
+
+    int rows_left = n + 1 + goal_lane;
+    const int rows_after_origin = max(rows_left - lanes - 1, 0);
+#pragma unroll 1
+    for (; rows_left > rows_after_origin; rows_left--, lane.row++) {
+        lane.advance<true>(0, p);
+#pragma unroll
+        for (int c = 0; c + 1 < DIAGONALS; c++) lane.ring[c] = lane.ring[c + 1];
+    }
+    for (; rows_left > 0; rows_left -= DIAGONALS, lane.row += DIAGONALS) {
+#pragma unroll
+        for (int turn = 0; turn < DIAGONALS; turn++) {
+            if (turn == rows_left) break;
+            lane.advance<false>(turn, p);
+        }
+    }
+
+    if (number < pairs && place == goal_lane)
+        out[number] = rule::finish(element(lane.cells, m - n - lane.diagonal), (Real)n, (Real)m, p);
+}

@@ -1,0 +1,112 @@
+"""Plans for band.cu, which takes narrow bands where neither side is ragged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpudist.core.arrays import Array
+from gpudist.engines.base import Batch, Table
+from gpudist.engines.cuda.costs import LANE_COUNTS, Tile, ceil_div, resident_blocks
+from gpudist.engines.cuda.interleave import interleave, interleave_cycles
+from gpudist.engines.cuda.launch import launch
+from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
+
+MOST_DIAGONALS = 32
+FEWEST_SHARED_DIAGONALS = 3  # a narrow lane's first cell must not be its last, which waits for its neighbour's first
+MOST_UNROLLED_INSTRUCTIONS = 5_000  # 80 KB: the loop must stay in the instruction cache, which holds 128
+MOST_RING_REGISTERS = 96
+OTHER_REGISTERS = 32
+
+
+def plans(tile: Tile) -> Iterator["Band"]:
+    if not tile.window.is_band or tile.ragged or tile.rule.fold:
+        return
+    lowest, highest = tile.window.diagonals(tile.x.longest, tile.y.longest)
+    for lanes in LANE_COUNTS:
+        diagonals = ceil_div(highest - lowest + 1, lanes)
+        if lanes > 1 and diagonals < FEWEST_SHARED_DIAGONALS:
+            return
+        if diagonals == 1 or _fits(tile, diagonals):
+            yield Band(tile, lanes, diagonals, lowest, highest)
+            if not tile.paired:
+                yield Band(tile, lanes, diagonals, lowest, highest, interleaved=True)
+
+
+def _fits(tile: Tile, diagonals: int) -> bool:
+    return (
+        diagonals <= MOST_DIAGONALS
+        and _held_registers(tile, diagonals) <= MOST_RING_REGISTERS
+        and diagonals**2 * tile.instructions(tile.rule.cell) <= MOST_UNROLLED_INSTRUCTIONS
+    )
+
+
+def _held_registers(tile: Tile, diagonals: int) -> int:
+    return (diagonals * (tile.rule.y_features + 1) + tile.rule.x_features) * tile.words
+
+
+@dataclass(frozen=True)
+class Band:
+    tile: Tile
+    lanes: int
+    diagonals: int  # in a lane
+    lowest: int
+    highest: int
+    interleaved: bool = False
+
+    def __str__(self) -> str:
+        return f"band {self.lanes} x {self.diagonals}" + ", in place" * (not self.interleaved)
+
+    @property
+    def variant(self) -> Variant:
+        settings = {
+            "DIAGONALS": self.diagonals,
+            "SOLO": self.lanes == 1,
+            "INTERLEAVED": self.interleaved,
+            "RESIDENT_BLOCKS": resident_blocks(_held_registers(self.tile, self.diagonals) + OTHER_REGISTERS),
+        }
+        return Variant("band", self.tile.itemsize, self.tile.rule, tuple(settings.items()))
+
+    @property
+    def cells_per_turn(self) -> int:
+        return self.diagonals**2
+
+    @property
+    def computed_cells(self) -> float:
+        return self._rows * self.diagonals * self.lanes
+
+    @property
+    def _rows(self) -> int:
+        return self.tile.x.longest + 1 + self.lanes // 2
+
+    @property
+    def _padding(self) -> tuple[int, int]:
+        """How far lanes read before and after y: from row -1 on, and up to a row past the end for each lane."""
+        return 1 - self.lowest, self.tile.x.longest + self.highest + self.lanes - self.tile.y.longest
+
+    def cycles(self) -> float:
+        tile, rule, lanes = self.tile, self.tile.rule, self.lanes
+        row = self.diagonals * tile.instructions(tile.rule.cell) + rule.x_features + rule.y_features + 2
+        row += (0 if lanes == 1 else 2 + 6 * tile.words) + (0 if self.interleaved else 2)
+        near_origin = (lanes + 1) * self.diagonals * (3 + (rule.y_features + 1) * tile.words)
+        y_lines = (
+            lanes * (tile.words if lanes == 1 else 1) if self.interleaved else lanes * tile.y_series_per_warp(lanes)
+        )
+        lines = rule.x_features * tile.x_series_per_warp(lanes) + rule.y_features * y_lines
+        cycles = tile.cycles(ceil_div(tile.pairs * lanes, WARP), self._rows * row + near_origin, self._rows * lines)
+        if self.interleaved:
+            cycles += interleave_cycles(tile, tile.y.size, (tile.y.longest + sum(self._padding)) * rule.y_features)
+        return cycles
+
+    def run(self, table: Table, x: Batch, y: Batch, out: Array) -> None:
+        tile = self.tile
+        if self.interleaved:
+            y = interleave(y, *self._padding)
+        width = self.highest - self.lowest + 1
+        launch(
+            self.variant,
+            ceil_div(tile.pairs * self.lanes, THREADS),
+            *(x.values, x.starts, y.values, y.starts, out),
+            *(np.int64(tile.pairs), np.int64(0 if tile.paired else y.size), by_value(table.rule, table.parameters)),
+            *np.array([self.lanes.bit_length() - 1, x.longest, y.longest, self.lowest, width], np.int32),
+        )

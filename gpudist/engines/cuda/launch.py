@@ -1,0 +1,17 @@
+"""Compiling and starting kernels."""
+
+from functools import lru_cache
+from typing import Any
+
+from gpudist.core.arrays import Array, module_of
+from gpudist.engines.cuda.source import OPTIONS, THREADS, Variant
+
+
+def launch(variant: Variant, blocks: int, *arguments: Array, threads: int = THREADS) -> None:
+    """Starts a kernel on the current stream. CuPy checks no argument, so scalars must be NumPy's, of the exact type."""
+    _kernel(module_of(arguments[0]), variant)((blocks,), (threads,), arguments)
+
+
+@lru_cache(maxsize=1024)
+def _kernel(cupy: Any, variant: Variant) -> Any:
+    return cupy.RawKernel(variant.source(), variant.kernel, options=OPTIONS)

@@ -1,0 +1,94 @@
+"""Plans for lockstep.cu, which takes every x against every y where the band is one diagonal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpudist.core.arrays import Array
+from gpudist.engines.base import Batch, Table
+from gpudist.engines.cuda.costs import Tile, ceil_div, resident_blocks
+from gpudist.engines.cuda.interleave import interleave, interleave_cycles
+from gpudist.engines.cuda.launch import launch
+from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
+
+SIDES = (2, 4, 8)  # each divides a group of interleaved series
+BLOCK_COLUMNS = 8  # a warp is then 4 by 8 threads, as near a square as it can be
+BLOCK_ROWS = THREADS // BLOCK_COLUMNS
+MOST_TILE_REGISTERS = 96
+OTHER_REGISTERS = 24
+UNROLLED_INSTRUCTIONS = 256  # enough to hide the loop's own, and to start loads early
+
+
+def plans(tile: Tile) -> Iterator["Lockstep"]:
+    if tile.paired or tile.ragged or tile.window.diagonals(tile.x.longest, tile.y.longest) != (0, 0):
+        return
+    for side in SIDES:
+        if side == SIDES[0] or _held_registers(tile, side) <= MOST_TILE_REGISTERS:
+            yield Lockstep(tile, side)
+
+
+def _held_registers(tile: Tile, side: int) -> int:
+    rule = tile.rule
+    loaded = side + 2 if rule.fold else rule.x_features + rule.y_features
+    return side * (side + loaded) * tile.words
+
+
+@dataclass(frozen=True)
+class Lockstep:
+    tile: Tile
+    side: int  # of a thread's square of pairs
+
+    def __str__(self) -> str:
+        return f"lockstep {self.side} x {self.side}"
+
+    @property
+    def _point_instructions(self) -> float:
+        return self.side**2 * self.tile.instructions(self.tile.rule.diagonal)
+
+    @property
+    def _points_per_turn(self) -> int:
+        return max(1, min(4, int(UNROLLED_INSTRUCTIONS / self._point_instructions)))
+
+    @property
+    def variant(self) -> Variant:
+        settings = {
+            "SIDE": self.side,
+            "POINTS": self._points_per_turn,
+            "BLOCK_ROWS": BLOCK_ROWS,
+            "BLOCK_COLUMNS": BLOCK_COLUMNS,
+            "INTERLEAVED": True,
+            "RESIDENT_BLOCKS": resident_blocks(_held_registers(self.tile, self.side) + OTHER_REGISTERS),
+        }
+        return Variant("lockstep", self.tile.itemsize, self.tile.rule, tuple(settings.items()))
+
+    @property
+    def cells_per_turn(self) -> int:
+        return self.side**2 * self._points_per_turn
+
+    @property
+    def computed_cells(self) -> float:
+        return self.tile.x.longest
+
+    def cycles(self) -> float:
+        tile, rule, length = self.tile, self.tile.rule, self.tile.x.longest
+        warp_rows = WARP // BLOCK_COLUMNS
+        warps = ceil_div(tile.x.size, self.side * warp_rows) * ceil_div(tile.y.size, self.side * BLOCK_COLUMNS)
+        # The cache returns one register to each lane in a cycle, however wide the load.
+        loaded = self.side * (rule.x_features + rule.y_features) * tile.words
+        return (
+            tile.cycles(warps, length * (self._point_instructions + loaded / 4 + 2), length * loaded)
+            + interleave_cycles(tile, tile.x.size, length * rule.x_features)
+            + interleave_cycles(tile, tile.y.size, length * rule.y_features)
+        )
+
+    def run(self, table: Table, x: Batch, y: Batch, out: Array) -> None:
+        x, y = interleave(x), interleave(y)
+        column_blocks = ceil_div(y.size, self.side * BLOCK_COLUMNS)
+        launch(
+            self.variant,
+            ceil_div(x.size, self.side * BLOCK_ROWS) * column_blocks,
+            *(x.values, x.starts, y.values, y.starts, out),
+            *(np.int64(x.size), np.int64(y.size), by_value(table.rule, table.parameters)),
+            *(np.int32(x.longest), np.int32(column_blocks)),
+        )

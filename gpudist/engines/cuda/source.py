@@ -1,0 +1,92 @@
+"""The CUDA source of one kernel variant: its settings, the rule's formulas and a .cu file."""
+
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpu_ref.kernels.rule import Expression, Rule
+
+# A rule says where to fuse a multiply and an add. If the compiler chose too, the bits would differ from the CPU's.
+OPTIONS = ("--std=c++17", "--fmad=false")
+
+WARP = 32
+THREADS = 128  # a warp for each of a multiprocessor's four schedulers
+
+_ARGUMENTS = {
+    "cell": "const X& x, const Y& y, Real diag, Real up, Real left, Real total",
+    "diagonal": "const X& x, const Y& y, Real diag, Real total",
+    "left_border": "const X& x, Real up",
+    "fold": "Real total, const X& x, const Y& y",
+    "finish": "Real value, Real n, Real m",
+}
+
+
+class Variant(NamedTuple):
+    """Everything that is fixed when a kernel is compiled."""
+
+    kernel: str  # the name of both the function and its file
+    itemsize: int
+    rule: Rule | None = None
+    settings: tuple[tuple[str, int], ...] = ()
+
+    def source(self) -> str:
+        macros: dict[str, Any] = {"REAL": {4: "float", 8: "double"}[self.itemsize], "THREADS": THREADS}
+        macros |= {name: int(value) for name, value in self.settings}
+        parts = []
+        if rule := self.rule:
+            macros |= {
+                "REAL_BYTES": self.itemsize,
+                "X_FEATURES": rule.x_features,
+                "Y_FEATURES": rule.y_features,
+                "FOLDED": rule.folded if rule.fold else 0,
+                "LEADING_GAPS": int(rule.leading_gaps),
+                "NONNEGATIVE": int(rule.nonnegative),
+                "PARAMETERS": _parameter_count(rule),
+            }
+            parts = [_text("words.cuh"), _rule_functions(rule), _text("series.cuh")]
+        defines = "".join(f"#define {name} {value}\n" for name, value in macros.items())
+        return "\n".join([defines, *parts, _text(f"{self.kernel}.cu")])
+
+
+def by_value(rule: Rule, parameters: np.ndarray) -> np.ndarray:
+    """A kernel's `Parameters`. CuPy passes a NumPy array of one element by value."""
+    count = _parameter_count(rule)
+    return np.array([(parameters[:count],)], [("values", parameters.dtype, (count,))])
+
+
+def _formulas(rule: Rule) -> dict[str, Expression]:
+    return {name: formula for name in _ARGUMENTS if (formula := getattr(rule, name))}
+
+
+@lru_cache(maxsize=256)
+def _parameter_count(rule: Rule) -> int:
+    read = [step.literal or 0 for formula in _formulas(rule).values() for step in formula.steps if step.word == "p"]
+    return int(max(read, default=0)) + 1
+
+
+def _rule_functions(rule: Rule) -> str:
+    functions = [_function(name, formula) for name, formula in _formulas(rule).items()]
+    # Declared inside `words`, the formulas find its `fma` and `sqrt` before the compiler's own.
+    return "\n".join(["namespace words::rule {", *functions, "}", "namespace rule = words::rule;", ""])
+
+
+def _function(name: str, formula: Expression) -> str:
+    arguments = _ARGUMENTS[name]
+    point_types = ", ".join(f"class {kind}" for kind in "XY" if f"{kind}&" in arguments)
+    assignments = formula.assignments()
+    return "\n".join(
+        [
+            f"template <{point_types}>" if point_types else "",
+            f"__device__ __forceinline__ Real {name}({arguments}, const Parameters& p) {{",
+            *(f"    const auto {variable} = {value};" for variable, value in assignments),
+            f"    return {assignments[-1][0]};",
+            "}",
+        ]
+    )
+
+
+@cache
+def _text(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,62 @@
+"""Small tiles, run on a chosen plan and on the CPU."""
+
+import numpy as np
+
+from gpudist.core.arrays import to_host
+from gpudist.core.window import Window
+from gpudist.engines.base import Batch, Table
+from gpudist.engines.cpu import CpuEngine
+from gpudist.engines.cuda.costs import Side, Tile
+from gpudist.measures import configure
+
+MULTIPROCESSORS = 132
+
+
+def traced(metric, channels=1, dtype="float32"):
+    options = {"edr": {"epsilon": 0.7}, "lcss": {"epsilon": 0.7}, "erp": {"gap": 0.25}}.get(metric, {})
+    if "epsilon" in options and channels > 1:
+        options["epsilon"] = 2.5
+    return configure(metric, channels, dtype, options)
+
+
+class Case:
+    """Random series with the given lengths. NaN lies between them, so that a read outside a series shows."""
+
+    def __init__(
+        self, metric, x_lengths, y_lengths, window=None, *, paired=False, channels=1, dtype="float32", scale=1
+    ):
+        measure = traced(metric, channels, dtype)
+        self.table = Table(measure.rule, measure.parameters, window or Window())
+        self.paired = paired
+        random = np.random.default_rng([*x_lengths, *y_lengths])
+
+        def batch(lengths):
+            lengths = np.array(lengths, np.int32)
+            values = measure.features((random.standard_normal((lengths.sum(), channels)) * scale).astype(dtype))
+            firsts = np.cumsum(lengths) - lengths
+            values = np.insert(values, [*firsts, len(values)], np.nan, axis=0)
+            return Batch(values, firsts + np.arange(1, len(lengths) + 1), lengths, int(min(lengths)), int(max(lengths)))
+
+        self.x, self.y = batch(x_lengths), batch(y_lengths)
+
+    def __repr__(self):
+        return f"{self.x.lengths.tolist()} against {self.y.lengths.tolist()} in {self.table.window}"
+
+    def tile(self, **limits):
+        rule, parameters, window = self.table
+        sides = Side.of(self.x), Side.of(self.y)
+        return Tile(rule, window, parameters.itemsize, *sides, self.paired, MULTIPROCESSORS, **limits)
+
+    def batches(self, xp):
+        return [Batch(*map(xp.asarray, side[:3]), *side[3:]) for side in (self.x, self.y)]
+
+    def on(self, engine):
+        with engine.running():
+            call = engine.paired if self.paired else engine.cross
+            return to_host(call(self.table, *self.batches(engine.xp)))
+
+    def check(self, cupy, plan):
+        expected = self.on(CpuEngine(1))
+        out = cupy.empty(expected.shape, expected.dtype)
+        plan.run(self.table, *self.batches(cupy), out)
+        np.testing.assert_array_equal(out.get(), expected, err_msg=f"{plan}: {self}", strict=True)
