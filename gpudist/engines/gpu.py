@@ -78,6 +78,11 @@ def started() -> bool:
     return any(process == os.getpid() for process, _ in list(_cards))
 
 
+def check_ordinal(ordinal: int, count: int) -> None:
+    if not 0 <= ordinal < count:
+        raise DeviceError(f"there is no GPU {ordinal}: this process sees {count}, numbered from 0.")
+
+
 def _import_cupy() -> ModuleType:
     try:
         import cupy
@@ -97,8 +102,7 @@ def _probe(cupy: ModuleType, ordinal: int | None) -> tuple[int, Card]:
         count = runtime.getDeviceCount()
         if ordinal is None:
             ordinal = runtime.getDevice()
-        if not 0 <= ordinal < count:
-            raise DeviceError(f"there is no GPU {ordinal}: this process sees {count}, numbered from 0.")
+        check_ordinal(ordinal, count)
         key = os.getpid(), ordinal
         if key not in _cards:
             _check_compiler(cupy)

@@ -1,0 +1,74 @@
+"""A rule's expressions as Numba CUDA device functions."""
+
+import operator
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cpu_ref.kernels.rule import Expression, Rule
+from gpudist.engines.numba_cuda.library import cuda, libdevice
+
+# x and y are flat arrays of features, and a point is a position in them.
+POINTS = "x, x_at, y, y_at, p"
+
+
+def device_function(function: Callable[..., Any]) -> Any:
+    return cuda.jit(function, device=True)
+
+
+def cell_function(rule: Rule, expression: Expression, dtype: np.dtype) -> Any:
+    """A cell or a border, as a function of (x, x_at, y, y_at, p, diag, up, left)."""
+    names, lines = _words(dtype), []
+    if rule.fold and expression.reads("total"):
+        names = names | {"fold": _compile(f"{POINTS}, total", _lines(rule.fold), names)}
+        lines = [
+            "total = real(0)",
+            f"for k in range({rule.folded}):",
+            "    total = fold(x, x_at + k, y, y_at + k, p, total)",
+        ]
+    return _compile(f"{POINTS}, diag, up, left", lines + _lines(expression), names)
+
+
+def finish_function(rule: Rule, dtype: np.dtype) -> Any:
+    return _compile("value, n, m, p", _lines(rule.finish), _words(dtype))
+
+
+def _lines(expression: Expression) -> list[str]:
+    lines = []
+    for step, (name, formula) in zip(expression.steps, expression.assignments(), strict=True):
+        if step.word in ("x", "y"):  # Numba tests a signed index for being negative
+            formula = f"{step.word}[unsigned({step.word}_at + {step.literal})]"
+        lines.append(f"{name} = {formula}")
+    return [*lines, f"return {name}"]
+
+
+def _compile(parameters: str, lines: list[str], names: dict[str, Any]) -> Any:
+    scope = names | {"__name__": __name__}
+    exec("\n    ".join([f"def formula({parameters}):", *lines]), scope)
+    return device_function(scope["formula"])
+
+
+@cache
+def _words(dtype: np.dtype) -> dict[str, Any]:
+    """Numba has no switch for contraction, but it never fuses libdevice's *_rn products into a sum."""
+    single, real = dtype == np.float32, dtype.type
+    least = libdevice.fminf if single else libdevice.fmin
+    return {
+        "add": operator.add,
+        "sub": operator.sub,
+        "mul": libdevice.fmul_rn if single else libdevice.dmul_rn,
+        "div": libdevice.fdiv_rn if single else libdevice.ddiv_rn,
+        "fma": libdevice.fmaf if single else libdevice.fma,
+        "fabs": abs,
+        "sqrt": libdevice.fsqrt_rn if single else libdevice.dsqrt_rn,
+        "min2": least,
+        "min3": device_function(lambda a, b, c: least(least(a, b), c)),
+        "max2": libdevice.fmaxf if single else libdevice.fmax,
+        "le": operator.le,
+        "pick": device_function(lambda test, yes, no: yes if test else no),
+        "real": real,
+        "infinity": device_function(lambda: real(np.inf)),
+        "unsigned": np.uint64,
+    }

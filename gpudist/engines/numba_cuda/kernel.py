@@ -1,0 +1,169 @@
+"""The general kernel: a block takes one pair at a time and walks the anti-diagonals of its window.
+
+The block keeps one slot for each diagonal j - i, holding that diagonal's latest cell. Cell (i, j) finds `diag` in its
+own slot, and `left` and `up` in the slots on either side. The cells of one anti-diagonal are two slots apart, so they
+can all be replaced at once. A slot starts as its diagonal's border cell, and stays infinite if it is outside a band.
+
+Numba widens every integer to 64 bits and tests signed indices for being negative; the casts undo both.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy import int32, int64, uint32
+
+from cpu_ref.kernels import spans
+from cpu_ref.kernels.rule import Rule
+from gpudist.core.arrays import Array
+from gpudist.engines.numba_cuda.functions import cell_function, device_function, finish_function
+from gpudist.engines.numba_cuda.library import cuda
+
+# A row's Itakura span takes a dozen 64-bit divisions, so the block works out this many rows' spans in parallel.
+ROWS_AHEAD = 64
+LIMITS = 2 * ROWS_AHEAD
+STATIC_SHARED_BYTES = LIMITS * np.dtype(np.int32).itemsize
+
+diagonals = device_function(spans.diagonals)
+itakura_span = device_function(spans.itakura_span)
+
+
+def slot_count(lowest: int, highest: int) -> int:
+    """One for each diagonal and a spare at each end, rounded up to an even number."""
+    return (highest - lowest + 4) // 2 * 2
+
+
+count_slots = device_function(slot_count)
+
+
+@device_function
+def place(diagonal: Any, lowest: Any, half: Any) -> Any:
+    """Odd and even diagonals are stored apart, so that neighbouring threads use neighbouring banks."""
+    slot = int32(diagonal - lowest + 1)
+    return int32((slot & 1) * half + (slot >> 1))
+
+
+@device_function
+def look_ahead(limits: Array, window: Any, n: Any, m: Any, top: Any, bottom: Any) -> None:
+    """Fills `limits` with the last anti-diagonal of rows top.., then the first of rows bottom + 1.."""
+    for at in range(cuda.threadIdx.x, LIMITS, cuda.blockDim.x):
+        leaving = at < ROWS_AHEAD
+        i = top + at if leaving else bottom + 1 + at - ROWS_AHEAD
+        limit = int64(n + m)
+        if i < n:
+            first, last = itakura_span(window[1], window[2], int64(n), int64(m), int64(i))
+            limit = i + (last if leaving else first)
+        limits[at] = limit
+
+
+@cache
+def general_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
+    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
+    sweep = _itakura_sweep(rule, dtype) if itakura else _band_sweep(rule, dtype)
+    finish = finish_function(rule, dtype)
+
+    def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, blocks: int, scratch: Array, out: Array) -> None:
+        """xs and ys are (values, starts, lengths). No columns means paired. Blocks beyond `blocks` are idle."""
+        block = cuda.blockIdx.x
+        if block >= blocks:
+            return
+        if in_shared_memory:
+            slots = cuda.shared.array(0, dtype)
+        else:
+            slots = scratch[block * (len(scratch) // blocks) :]
+        for pair in range(block, len(out), blocks):
+            a, b = (pair // columns, pair % columns) if columns else (pair, pair)
+            x, n = xs[0][xs[1][a] * x_features :], xs[2][a]
+            y, m = ys[0][ys[1][b] * y_features :], ys[2][b]
+            least, greatest = diagonals(window[0], window[1], window[2], int64(n), int64(m))
+            lowest, highest, half = int32(least), int32(greatest), int32(count_slots(least, greatest) >> 1)
+            corner = place(0, lowest, half)
+            for at in range(cuda.threadIdx.x, 2 * half, cuda.blockDim.x):
+                slots[uint32(at)] = real(0) if at == corner else real(np.inf)
+            cuda.syncthreads()
+            sweep(slots, x, y, p, window, n, m, lowest, highest, half)
+            if cuda.threadIdx.x == 0:
+                out[pair] = finish(slots[place(m - n, lowest, half)], real(n), real(m), p)
+            cuda.syncthreads()
+
+    return cuda.jit(general)
+
+
+def _antidiagonal(rule: Rule, dtype: np.dtype) -> Any:
+    cell, x_features, y_features = cell_function(rule, rule.cell, dtype), rule.x_features, rule.y_features
+
+    @device_function
+    def fill(slots: Array, x: Array, y: Array, p: Any, d: Any, top: Any, bottom: Any, lowest: Any, half: Any) -> None:
+        """The cells (i, d - i) for i from top to bottom."""
+        own, before = place(d, lowest, half), place(d - 1, lowest, half)
+        i = int32(top + cuda.threadIdx.x)
+        while i <= bottom:
+            diag, left, up = slots[uint32(own - i)], slots[uint32(before - i)], slots[uint32(before - i + 1)]
+            x_at, y_at = int64(uint32(i)) * x_features, int64(uint32(d - i)) * y_features
+            slots[uint32(own - i)] = cell(x, x_at, y, y_at, p, diag, up, left)
+            i = int32(i + cuda.blockDim.x)
+
+    return fill
+
+
+def _band_sweep(rule: Rule, dtype: np.dtype) -> Any:
+    """For bands and the full table."""
+    fill, real, leading_gaps = _antidiagonal(rule, dtype), dtype.type, rule.leading_gaps
+    top_border, left_border = (cell_function(rule, border, dtype) for border in (rule.top_border, rule.left_border))
+    x_features, y_features = rule.x_features, rule.y_features
+
+    @device_function
+    def sweep(
+        slots: Array, x: Array, y: Array, p: Any, window: Any, n: Any, m: Any, lowest: Any, highest: Any, half: Any
+    ) -> None:
+        if leading_gaps:  # running sums, which must be added in order
+            far = real(np.inf)
+            if cuda.threadIdx.x == 0:
+                left = real(0)
+                for j in range(highest):
+                    left = top_border(x, 0, y, j * y_features, p, far, far, left)
+                    slots[uint32(place(j + 1, lowest, half))] = left
+            if cuda.threadIdx.x == cuda.blockDim.x - 1:
+                up = real(0)
+                for i in range(-lowest):
+                    up = left_border(x, i * x_features, y, 0, p, far, up, far)
+                    slots[uint32(place(-i - 1, lowest, half))] = up
+            cuda.syncthreads()
+        d = int32(0)
+        while d < int32(n + m - 1):
+            top = max(int32(0), int32(d - m + 1), int32(int32(d - highest + 1) >> 1))
+            bottom = min(int32(n - 1), d, int32(int32(d - lowest) >> 1))
+            fill(slots, x, y, p, d, top, bottom, lowest, half)
+            cuda.syncthreads()
+            d = int32(d + 1)
+
+    return sweep
+
+
+def _itakura_sweep(rule: Rule, dtype: np.dtype) -> Any:
+    """From one anti-diagonal to the next, the top and bottom rows each move down by one at most."""
+    fill, real = _antidiagonal(rule, dtype), dtype.type
+
+    @device_function
+    def sweep(
+        slots: Array, x: Array, y: Array, p: Any, window: Any, n: Any, m: Any, lowest: Any, highest: Any, half: Any
+    ) -> None:
+        limits = cuda.shared.array(LIMITS, int32)
+        top, bottom, d = int32(0), int32(-1), int32(0)
+        while d < int32(n + m - 1):
+            look_ahead(limits, window, n, m, top, bottom)
+            cuda.syncthreads()
+            leaving, entering, stop = int32(0), int32(ROWS_AHEAD), int32(min(d + ROWS_AHEAD, n + m - 1))
+            while d < stop:
+                if d > limits[uint32(leaving)]:
+                    top, leaving = int32(top + 1), int32(leaving + 1)
+                if d >= limits[uint32(entering)]:
+                    bottom, entering = int32(bottom + 1), int32(entering + 1)
+                fill(slots, x, y, p, d, top, bottom, lowest, half)
+                if cuda.threadIdx.x == 0:  # the cells just outside, whose slots may hold earlier cells
+                    own = place(d, lowest, half)
+                    slots[uint32(own - top + 1)] = slots[uint32(own - bottom - 1)] = real(np.inf)
+                cuda.syncthreads()
+                d = int32(d + 1)
+
+    return sweep

@@ -1,0 +1,36 @@
+"""Prints, as JSON, the PTX of the Numba CUDA kernels that some jobs would launch. Run it without the simulator."""
+
+import json
+import sys
+from types import SimpleNamespace
+from unittest.mock import MagicMock, patch
+
+import numpy as np
+from numba.cuda import dispatcher
+from numba.cuda.typing.typeof import typeof
+
+from gpudist.core.window import window_from
+from gpudist.engines.base import Batch, Table
+from gpudist.engines.numba_cuda import launch
+from gpudist.engines.numba_cuda.kernel import general_kernel
+from gpudist.engines.numba_cuda.library import cuda
+from gpudist.measures.registry import configure
+
+CAPABILITY = (9, 0)
+
+
+def compile_job(metric, options, channels, dtype, window, length):
+    """The signature comes from the arguments that the real launch code passes."""
+    traced, values = configure(metric, channels, dtype, options), np.zeros(1, dtype)
+    table = Table(traced.rule, traced.parameters, window_from(**window))
+    batch = Batch(values, np.zeros(1, np.int64), np.ones(1, np.int32), length, length)
+    with patch.object(launch, "general_kernel", MagicMock()) as recorder:
+        launch.launch(table, batch, batch, values, paired=False, stream=0, allocate=lambda _: values, free_bytes=int)
+    signature = tuple(typeof(argument) for argument in recorder.return_value[0].call_args.args)
+    # Device functions ask the driver for the compute capability, even when compile_ptx is given one.
+    with patch.object(dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=CAPABILITY)):
+        return cuda.compile_ptx(general_kernel(*recorder.call_args.args).py_func, signature, cc=CAPABILITY)[0]
+
+
+if __name__ == "__main__":
+    print(json.dumps({name: compile_job(*job) for name, job in json.loads(sys.argv[1]).items()}))
