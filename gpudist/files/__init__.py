@@ -24,12 +24,12 @@ def load(path: str | PathLike[str], *, labelled: bool = True, skip_rows: int | N
 
     Raises ValueError, naming the file and line, for anything that could be misread.
     """
-    path = Path(path)
+    path, labelled = Path(path), flag("labelled", labelled)
+    if skip_rows is not None:
+        skip_rows = whole_number("skip_rows", skip_rows, least=0)
     suffix = path.suffix.lower()
     if suffix in READERS:
         return READERS[suffix](path)
     if suffix in UNSUPPORTED:
         raise ValueError(f"{path}: {suffix} files are not supported; use UCR text (.tsv, .csv, .txt) or .npy")
-    if skip_rows is not None:
-        skip_rows = whole_number("skip_rows", skip_rows, least=0)
-    return read_ucr(path, flag("labelled", labelled), skip_rows)
+    return read_ucr(path, labelled, skip_rows)

@@ -5,12 +5,13 @@ import re
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 
 # In order of preference: a comma beside tabs or semicolons is a decimal mark.
-SEPARATORS = "\t;,"
+SEPARATORS = "\t;, "
 MISSING = frozenset(("", "?", "na", "n/a", "#n/a"))
 THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
 
@@ -25,14 +26,14 @@ class Row(NamedTuple):
 
 
 def rows_of(path: Path, skip_rows: int) -> Iterator[Row]:
-    """The lines that hold anything, split at the separator that the longest one uses."""
+    """The lines that hold anything, split at the separator that most of them use."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             lines = file.readlines()[skip_rows:]
     except UnicodeDecodeError:
         raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    unquoted = re.sub('"[^"]*"', "", max(map(str.strip, lines), key=len, default=""))
-    separator = next((mark for mark in SEPARATORS if mark in unquoted), " ")
+    # A tie goes to the first seen, and titles are at the top.
+    separator = mode([mark for line in reversed(lines) if (mark := _separator_of(line))] or SEPARATORS)
     for number, line in enumerate(lines, skip_rows + 1):
         try:
             cells = next(csv.reader([line.rstrip()], delimiter=separator, skipinitialspace=True, strict=True))
@@ -42,6 +43,11 @@ def rows_of(path: Path, skip_rows: int) -> Iterator[Row]:
             cells.pop()
         if cells:
             yield Row(path, number, cells)
+
+
+def _separator_of(line: str) -> str | None:
+    unquoted = re.sub('"[^"]*"', "text", line).strip()
+    return next((mark for mark in SEPARATORS if mark in unquoted), None)
 
 
 def number_in(cell: str) -> float | None:

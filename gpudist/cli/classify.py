@@ -1,0 +1,76 @@
+"""Report the 1-nearest-neighbour error of a test set.
+
+Files are in the UCR archive's format: one series a line, label first.
+The first training series wins a tie.
+
+example:
+  gpudist classify GunPoint_TRAIN.tsv GunPoint_TEST.tsv --band-fraction 0.1
+"""
+
+import argparse
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import gpudist
+from gpudist.cli.inputs import add_file_options, describe_data, read
+from gpudist.cli.options import add_options, describe_measure, options_of
+from gpudist.cli.result import Result, aligned
+from gpudist.datasets import Dataset
+
+
+class Score(NamedTuple):
+    predictions: list[int | str]
+    correct: int
+    total: int
+    device: str
+    pruned: float
+    seconds: float
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("Y", metavar="TRAIN", type=Path, help="the labelled series to search")
+    parser.add_argument("X", metavar="TEST", type=Path, help="the labelled series to classify")
+    add_options(parser, default_dtype="float64")
+    add_file_options(parser, needs_labels=True)
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    options = options_of(arguments)
+    train, test = read(arguments.Y, arguments), read(arguments.X, arguments)
+    for path, data in (arguments.Y, train), (arguments.X, test):
+        if data.labels is None:
+            raise ValueError(f"{path}: has no labels; classify needs text files with a label first on each line")
+    known, wanted = set(_names(train)), set(_names(test))
+    if known.isdisjoint(wanted):
+        raise ValueError(f"{arguments.X}: shares no label with the training file, which has {sorted(known)[:5]}")
+
+    result = score(train, test, arguments.metric, **options)
+    error = (result.total - result.correct) / result.total
+    lines = {"train": describe_data(train), "test": describe_data(test)}
+    if unseen := sorted(wanted - known):
+        lines["note"] = f"no training series has these labels: {', '.join(unseen[:5])}{' ...' * (len(unseen) > 5)}"
+    lines |= {
+        "measure": describe_measure(arguments),
+        "device": result.device,
+        "time": f"{result.seconds:.2f} s",
+        "error": f"{error:.4f} ({result.correct:,} of {result.total:,} correct)",
+    }
+    return Result(aligned(lines), {"metric": arguments.metric, "options": options, "error": error, **result._asdict()})
+
+
+def score(train: Dataset, test: Dataset, metric: str, **options: Any) -> Score:
+    start = time.perf_counter()
+    neighbours = gpudist.knn(test.series, train.series, metric, **options)
+    seconds = time.perf_counter() - start
+    nearest = neighbours[1][:, 0]
+    correct = int(np.sum(_names(train)[nearest] == _names(test)))
+    predictions = np.asarray(train.labels)[nearest].tolist()
+    return Score(predictions, correct, len(nearest), neighbours.device, float(neighbours.pruned), seconds)
+
+
+def _names(data: Dataset) -> np.ndarray:
+    """Labels as text, since one file's may be all integers while the other's include words."""
+    return np.asarray(data.labels).astype(str)

@@ -1,0 +1,42 @@
+"""The library's errors, in the command line's terms."""
+
+import argparse
+import re
+
+from gpudist.cli.options import LIBRARY_OPTIONS, flag_of
+
+KEYWORDS = "|".join((*LIBRARY_OPTIONS, "skip_rows", "labelled"))
+# Quoted text is the user's own, and stays as it is.
+TERM = re.compile(
+    rf"""(?<!\w)(?:
+        '[^']*'
+      | (?P<side>[XY])(?!\w)
+      | (?P<keyword>{KEYWORDS})(?:=['"]?(?P<value>[\w:+-]+(?:\.\d[\w+-]*)?)['"]?|(?=\ (?:must|takes|is\ empty)))
+    )""",
+    re.VERBOSE,
+)
+
+
+def explain(error: Exception, arguments: argparse.Namespace) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    files = {side: str(path) for side in ("X", "Y") if (path := getattr(arguments, side, None))}
+    message = " ".join(str(error).splitlines()).replace("gap=(latitude, longitude)", "--gap=LATITUDE,LONGITUDE")
+    # A message that starts with a file's name may hold anything there, an X included.
+    paths = [*files.values(), str(getattr(arguments, "output", ""))]
+    prefix = max((path for path in paths if message.startswith((f"{path}:", f"{path}, line"))), key=len, default="")
+    message = TERM.sub(lambda term: _translated(term, {} if prefix else files), message.removeprefix(prefix))
+    return prefix + message + (" (series and positions count from 0)" if re.search(r"series \d", message) else "")
+
+
+def _translated(term: re.Match[str], files: dict[str, str]) -> str:
+    if term["side"] and files:
+        return files.get(term["side"], files["X"])
+    keyword, value = term["keyword"], term["value"]
+    if keyword is None:
+        return term[0]
+    if value == "False":
+        return "--no-labels" if keyword == "labelled" else flag_of(f"no_{keyword}")
+    return flag_of(keyword) if value in (None, "True") else f"{flag_of(keyword)} {value}"

@@ -1,0 +1,14 @@
+"""What a command has to say."""
+
+from typing import Any, NamedTuple
+
+
+class Result(NamedTuple):
+    text: str  # for people
+    fields: dict[str, Any]  # for --json
+    ok: bool = True
+
+
+def aligned(lines: dict[str, str]) -> str:
+    width = max(map(len, lines))
+    return "\n".join(f"{name:{width}}  {value}" for name, value in lines.items())

@@ -1,0 +1,216 @@
+"""The command line, as people and scripts use it."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import cpu_ref
+import gpudist
+from gpudist.cli import COMMANDS, main
+from gpudist.cli.options import flag_of
+from gpudist.engines.cpu import CpuEngine
+from gpudist.measures import METRICS, OPTIONS
+
+SERIES = np.random.default_rng(0).normal(size=(5, 12))
+FILES = {
+    "train.tsv": "1\t0\t0\t5\t0\n2\t0\t-5\t0\tNaN\n",
+    "test.tsv": "1.0e+00,5,0,0\n2.0,0,0,-5\n1.0,-4,0,0\nother,1,1,1\n",
+    "words.tsv": "cat\t1\t2\ndog\t3\t4\n",
+    "gap.tsv": "1\t1\t2\t3\n2\t1\tNaN\t3\n",
+    "X title.tsv": "X and band=2\n1\t2\t3\n",
+    "plain.csv": "0.5,1\n2,3\n",
+}
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that holds FILES, and SERIES as data.npy."""
+    monkeypatch.chdir(tmp_path)
+    for name, content in FILES.items():
+        Path(name).write_text(content)
+    np.save("data.npy", SERIES)
+
+    def run(line, *more):
+        try:
+            status = main([*line.split(), *more])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+def test_help_lists_every_command(run):
+    assert run("--help").status == 0
+    assert all(name in run("").err for name in COMMANDS)
+
+
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"info"}))
+def test_help_lists_every_measure_and_option(run, command):
+    status, out, _ = run(command, "--help")
+    assert status == 0
+    assert all(measure.summary in out for measure in METRICS.values())
+    assert all(flag_of(name) in out for name in OPTIONS)
+
+
+def test_info(run):
+    report = run("info --json").json
+    assert report["versions"]["numpy"] == np.__version__
+    assert report["devices"] == [device._asdict() for device in gpudist.devices()]
+    assert all(device.detail in run("info").out for device in gpudist.devices())
+
+
+def test_demo(run):
+    report = run("demo --series 90 --device cpu --band 0 --json").json
+    assert (report["device"], report["series"]) == ("cpu", 90)
+    assert report["cells_per_second"] == pytest.approx(90 * 90 * 128 / report["seconds"])
+    assert 0.7 < report["accuracy"] < run("demo --series 90 --json").json["accuracy"]
+    assert all(word in run("demo --series 9").out for word in ("device", "accuracy", "cells/s"))
+
+
+def test_classify_matches_labels_across_spellings(run):
+    report = run("classify train.tsv test.tsv --json").json
+    assert (report["predictions"], report["correct"], report["error"]) == ([1, 2, 2, 1], 2, 0.5)
+    out = run("classify train.tsv test.tsv").out
+    assert "0.5000 (2 of 4 correct)" in out
+    assert "2 series of length 3 to 4, 2 classes" in out
+    assert "no training series has these labels: other" in out
+
+
+def test_classify_gives_the_archives_error(run, data_folder):
+    files = [str(data_folder / "ucr" / "GunPoint" / f"GunPoint_{part}.tsv") for part in ("TRAIN", "TEST")]
+    assert "0.0933 (136 of 150 correct)" in run("classify", *files).out
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--no-root --band 1 --threads 1", {"root": False, "band": 1}),
+        ("--cost absolute --itakura 2", {"cost": "absolute", "itakura": 2}),
+        ("--metric erp --gap -0.5 --band-fraction 0.1", {"metric": "erp", "gap": -0.5, "band_fraction": 0.1}),
+        ("--metric edr --epsilon 0.5 --per-length", {"metric": "edr", "epsilon": 0.5, "per_length": True}),
+    ],
+)
+def test_matrix_passes_its_options_on(run, flags, options):
+    assert run(f"matrix data.npy -o out.npy {flags}").status == 0
+    np.testing.assert_allclose(np.load("out.npy"), cpu_ref.cdist(SERIES, **options), rtol=1e-12)
+
+
+@pytest.mark.parametrize("output", ["out.npy", "out.csv", "out.tsv"])
+def test_matrix_of_two_files_keeps_every_bit(run, output):
+    assert run(f"matrix data.npy plain.csv --no-labels -o {output} --json").json["shape"] == [5, 2]
+    np.testing.assert_array_equal(
+        gpudist.load(output, labelled=False).series, gpudist.cdist(SERIES, [[0.5, 1], [2, 3]])
+    )
+
+
+def test_matrix_of_float32_channels(run):
+    series = SERIES.reshape(5, 2, 6).astype(np.float32)
+    np.save("single.npy", series)
+    assert "length 6" in run("matrix single.npy -o out.npy --channels-first --metric erp --gap 1,2").out
+    expected = gpudist.cdist(series, metric="erp", gap=(1, 2), channels_first=True)
+    np.testing.assert_array_equal(np.load("out.npy"), expected, strict=True)
+
+
+def test_matrix_never_overwrites_an_input(run):
+    Path("link.tsv").symlink_to("train.tsv")
+    for output in ("train.tsv", "link.tsv"):
+        status, _, err = run(f"matrix data.npy train.tsv -o {output}")
+        assert (status, Path("train.tsv").read_text()) == (2, FILES["train.tsv"])
+        assert "is also an input" in err
+
+
+def test_check_passes_on_working_engines(run):
+    outcome = run("check data.npy --metric lcss --epsilon 0.5 --json")
+    assert (outcome.status, outcome.json["ok"]) == (0, True)
+    assert "cpu" in [engine["name"] for engine in outcome.json["engines"]]
+
+
+@pytest.mark.parametrize("factor", [1.001, np.nan])
+def test_check_fails_on_a_wrong_engine(run, monkeypatch, factor):
+    cross = CpuEngine.cross
+    monkeypatch.setattr(CpuEngine, "cross", lambda *arguments: cross(*arguments) * factor)
+    outcome = run("check data.npy --json")
+    assert (outcome.status, outcome.json["ok"]) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("check missing.tsv", "missing.tsv: No such file"),
+        ("check .", "Is a directory"),
+        ("check plain.csv", "pass --no-labels"),
+        ("check data.npy --metric lcss", "--metric lcss needs --epsilon"),
+        ("check data.npy --epsilon 1", "--epsilon does not apply to --metric dtw"),
+        ("check data.npy --band 0.1", "use --band-fraction"),
+        ("check data.npy --band-fraction 10", "--band-fraction must be between 0 and 1"),
+        ("check data.npy --band 1 --itakura 2", "not allowed with"),
+        ("check data.npy --bnad 1", "--bnad"),
+        ("check data.npy --device cuda:99", "cuda:99"),
+        ("check data.npy --skip-rows -1", "--skip-rows must be at least 0"),
+        ("check gap.tsv", "series 1 of gap.tsv"),
+        ("classify gap.tsv test.tsv", "series 1 of gap.tsv"),
+        ("classify train.tsv gap.tsv", "series 1 of gap.tsv"),
+        ("classify train.tsv words.tsv", "words.tsv: shares no label"),
+        ("classify data.npy test.tsv", "data.npy: has no labels"),
+        ("matrix train.tsv gap.tsv -o out.npy", "series 1 of gap.tsv"),
+        ("matrix data.npy -o out.txt", "must end in one of .npy, .csv, .tsv"),
+        ("matrix data.npy -o nowhere/out.npy", "there is no folder nowhere"),
+        ("check data.npy --cost absolute --root", "--root applies only to --cost squared"),
+        ("demo --series 0", "--series must be at least 1"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_no_file(run, line, expected):
+    before = set(Path().iterdir())
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert expected in err
+    assert set(Path().iterdir()) == before
+
+
+def test_messages_keep_the_users_own_words(run):
+    assert run("check", "X title.tsv").err == (
+        "gpudist check: X title.tsv, line 1: no values follow 'X and band=2'. "
+        "If this line is a title or header, pass --skip-rows 1\n"
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_an_interrupted_matrix_leaves_nothing(tmp_path, stop):
+    np.save(tmp_path / "long.npy", np.random.default_rng(0).normal(size=(1000, 2000)))
+    command = [sys.executable, "-m", "gpudist", "matrix", "long.npy", "-o", "out.npy", "--device", "cpu"]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits "ignore".
+    ) as process:
+        try:
+            while process.poll() is None and not any(draft.stat().st_size for draft in tmp_path.glob(".*.part")):
+                time.sleep(0.01)
+            process.send_signal(stop)
+            _, err = process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert (process.returncode, err) == (130, "gpudist matrix: interrupted\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["long.npy"]
