@@ -1,0 +1,10 @@
+"""Fast, exact distances between time series, with the same results on GPUs and CPUs."""
+
+from gpudist.calls.crosscheck import crosscheck
+from gpudist.calls.matrices import cdist, distance, paired, pdist
+from gpudist.calls.neighbours import knn
+from gpudist.engines.base import DeviceError
+from gpudist.engines.choice import devices
+from gpudist.files import load
+
+__all__ = ["DeviceError", "cdist", "crosscheck", "devices", "distance", "knn", "load", "paired", "pdist"]

@@ -25,3 +25,10 @@ def to_host(array: Array) -> np.ndarray:
 def move(array: Array, xp: ModuleType) -> Array:
     """The array in the memory of `xp`, copied only if it is elsewhere."""
     return to_host(array) if xp is np else xp.asarray(array)
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Numba compiles a kernel again for read-only arrays, so callers' data is always passed as one."""
+    view = array.view()
+    view.setflags(write=False)
+    return view

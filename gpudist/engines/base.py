@@ -74,15 +74,16 @@ class Engine(ABC):
         """A rough figure for the work done in a second, good enough to choose between devices."""
 
     @abstractmethod
-    def cross(self, table: Table, x: Batch, y: Batch) -> Array:
-        """Every x against every y, as an (x.size, y.size) array with any strides. Neither batch is empty."""
+    def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        """Every x against every y, as an (x.size, y.size) array with any strides. Neither batch is empty.
+
+        `cutoffs` broadcasts to the result. An engine may give infinity for a pair whose result would be above its
+        cutoff. They are given only for monotone rules: no step lowers a cell, and `finish` never falls.
+        """
 
     @abstractmethod
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
-        """x[i] against y[i]. An engine may give infinity for a pair whose result would be above its cutoff.
-
-        Cutoffs are given only for rules whose cells never fall along a path and whose `finish` never falls.
-        """
+        """x[i] against y[i], with `cutoffs` as in `cross`."""
 
     @contextmanager
     def running(self) -> Iterator[None]:

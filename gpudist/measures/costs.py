@@ -69,7 +69,10 @@ def haversine(space: Space) -> Cost:
         angle = sqrt(smaller) * ratio
         return select(sine <= cosine, angle, math.pi / 2 - angle) * (2 * EARTH_RADIUS_METRES)
 
-    return Cost(between, embed=_unit_vectors, check=lambda points: (abs(points[:, 0]) > 90, "a latitude beyond ±90°"))
+    def check(points: Array) -> tuple[Array, str]:
+        return (points[:, 0] > 90) | (points[:, 0] < -90.0), "a latitude beyond 90 degrees; latitude comes first"
+
+    return Cost(between, embed=_unit_vectors, check=check, by_channel=False)
 
 
 def _unit_vectors(degrees: Array) -> Array:

@@ -27,6 +27,7 @@ class Cost:
     embed: Callable[[Array], Array] | None = None  # turns (points, channels) into what `between` reads
     check: Callable[[Array], tuple[Array, str]] | None = None  # marks the points that it cannot take, and says why
     squares: bool = False  # it squares differences of the data, which halves the usable range of exponents
+    by_channel: bool = True  # as computed, it never falls when one feature of y moves away from x's
 
     def __call__(self, x: Point, y: Point) -> Term:
         return self.between(x, y)
@@ -43,6 +44,7 @@ class Recurrence:
     leading_gaps: bool = False
     nonnegative: bool = False
     symmetric: bool = False
+    monotone: bool = False  # cell and finish never fall as a neighbour or the cost grows, and no step lowers a cell
     counts: bool = False  # its cells count matches, so they must stay whole numbers
     edits: str | None = None
 

@@ -79,7 +79,7 @@ def parameter(number: float) -> Term:
 
 
 def minimum(*numbers: Number) -> Term:
-    finite = [term for term in map(as_term, numbers) if not term.equals(math.inf)]
+    finite = list({id(term): term for term in map(as_term, numbers) if not term.equals(math.inf)}.values())
     if len(finite) > 3:
         return minimum(minimum(*finite[:3]), *finite[3:])
     if len(finite) > 1:

@@ -1,15 +1,15 @@
 """Turns a Recurrence into the plain Rule that engines compile."""
 
 import math
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from cpu_ref.kernels.rule import Expression, Rule, Step
 from gpudist.core.arrays import Array, module_of
+from gpudist.measures import on_arrays
 from gpudist.measures.record import Recurrence, Space
 from gpudist.measures.terms import Point, Term, as_term
 
@@ -21,7 +21,16 @@ class Traced:
     recurrence: Recurrence
     rule: Rule
     parameters: np.ndarray
+    width: int  # the features that the cost reads
     stored: Callable[[Array], Array] | None  # computes `pointwise` where it is kept as a last feature
+
+    @cached_property
+    def largest_parameter(self) -> float:
+        return float(abs(self.parameters).max())
+
+    def point(self, features: Point) -> Point:
+        """What the record's cell takes, from all the features of a point."""
+        return _point(features, self.recurrence, self.width)
 
     def features(self, values: Array) -> Array:
         """What the rule reads, (points, features), from (points, channels) in the working dtype."""
@@ -35,12 +44,9 @@ class Traced:
 def trace(recurrence: Recurrence, space: Space) -> Traced:
     embed, pointwise = recurrence.cost.embed, recurrence.pointwise
     width = embed(np.zeros((1, space.channels), space.dtype)).shape[1] if embed else space.channels
-    x, y = Point.input("x", width), Point.input("y", width)
     # With one channel, computing `pointwise` again in the kernel is cheaper than holding it in a register.
-    stored = _on_arrays(pointwise(x), space.dtype) if pointwise and width > 1 else None
-    if pointwise:
-        x.pointwise = Term("x", literal=width) if stored else pointwise(x)
-        y.pointwise = Term("y", literal=width) if stored else pointwise(y)
+    stored = _on_arrays(pointwise(Point.input("x", width)), space.dtype) if pointwise and width > 1 else None
+    x, y = (_point(Point.input(side, width + bool(stored)), recurrence, width) for side in "xy")
 
     # A fused product could flip a match that sits exactly on epsilon, against what the user computes by hand.
     tracer = Tracer(fuse=not recurrence.counts)
@@ -62,7 +68,34 @@ def trace(recurrence: Recurrence, space: Space) -> Traced:
         symmetric=recurrence.symmetric,
         edits=recurrence.edits,
     )
-    return Traced(recurrence, rule, tracer.parameters(space.dtype), stored)
+    return Traced(recurrence, rule, tracer.parameters(space.dtype), width, stored)
+
+
+def _point(features: Point, recurrence: Recurrence, width: int) -> Point:
+    point = Point(list(features)[:width], features.side)
+    if recurrence.pointwise:
+        point.pointwise = features[width] if len(features) > width else recurrence.pointwise(point)
+    return point
+
+
+def trace_lockstep(
+    step: Callable[[Point, Point, Term], Term],
+    x_features: int,
+    y_features: int,
+    dtype: np.dtype,
+    *,
+    finish: Callable[[Term], Term] = lambda value: value,
+    fuse: bool = True,
+) -> tuple[Rule, np.ndarray]:
+    """The rule and parameters of a sum along two series of one length, to be run at a band of 0.
+
+    It starts from 0, and `step(x, y, so_far)` takes in each pair of points.
+    """
+    tracer = Tracer(fuse=fuse)
+    cell = tracer.expression(step(Point.input("x", x_features), Point.input("y", y_features), Term("diag")))
+    wall, final = tracer.expression(as_term(math.inf)), tracer.expression(finish(Term("value")))
+    rule = Rule(cell, cell, wall, wall, final, x_features, y_features, tracer.fold, tracer.folded)
+    return rule, tracer.parameters(dtype)
 
 
 class Tracer:
@@ -87,7 +120,7 @@ class Tracer:
             term = pending[-1]
             word, operands = self._operation(term)
             if missing := [operand for operand in operands if id(operand) not in positions]:
-                pending += reversed(missing)
+                pending += missing  # last operand first: a running sum then holds few values at a time
                 continue
             step = Step(word, tuple(positions[id(operand)] for operand in operands), self._literal(term))
             positions[id(pending.pop())] = steps.setdefault(step, len(steps))
@@ -115,28 +148,8 @@ class Tracer:
 
 
 def _on_arrays(term: Term, dtype: np.dtype) -> Callable[[Array], Array]:
-    """A formula of one point, as a function of many. Without fma, NumPy and CuPy round it alike."""
+    """A formula of one point, as a function of many."""
     tracer = Tracer(fuse=False)
     expression = tracer.expression(term)
     parameters = tracer.parameters(dtype)
-
-    def evaluate(values: Array) -> Array:
-        xp = module_of(values)
-        words: dict[str, Callable[..., Any]] = {
-            "add": operator.add,
-            "sub": operator.sub,
-            "mul": operator.mul,
-            "div": operator.truediv,
-            "le": operator.le,
-            "fabs": abs,
-            "sqrt": xp.sqrt,
-            "min2": xp.minimum,
-            "min3": lambda a, b, c: xp.minimum(xp.minimum(a, b), c),
-            "max2": xp.maximum,
-            "pick": xp.where,
-            "constant": dtype.type,
-        }
-        with np.errstate(over="ignore"):  # an infinite result is reported later, with its pair
-            return expression.evaluate(words, x=values.T, p=parameters)
-
-    return evaluate
+    return lambda values: on_arrays.evaluate(expression, module_of(values), parameters, x=values.T)

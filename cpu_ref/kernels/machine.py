@@ -1,0 +1,56 @@
+"""The processor that sweeps are compiled for, and the compiler."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from llvmlite import binding, ir
+from numba.core import config
+from numba.core.codegen import get_host_cpu_features
+from numba.core.compiler_lock import global_compiler_lock
+
+
+@dataclass(frozen=True)
+class Machine:
+    triple: str
+    cpu: str
+    features: str  # LLVM's list, such as "+avx2,-avx512f"
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
+    @property
+    def vector_bytes(self) -> int:
+        """One AVX-512 or AVX2 register, or two of NEON's."""
+        return 64 if self.has("avx512f") else 32
+
+    @property
+    def rows(self) -> int:
+        """Table rows swept together: enough to hide the latency of a cell, few enough to stay in registers."""
+        return 8 if self.has("avx512f") else 6
+
+    def optimise(self, module: ir.Module) -> tuple[binding.ModuleRef, binding.TargetMachine]:
+        binding.initialize_all_targets()
+        binding.initialize_all_asmprinters()
+        target = binding.Target.from_triple(self.triple).create_target_machine(self.cpu, self.features, jit=True)
+        module.triple, module.data_layout = self.triple, str(target.target_data)
+        parsed = binding.parse_assembly(str(module))
+        parsed.verify()
+        tuning = binding.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+        passes = binding.create_pass_builder(target, tuning)
+        passes.getModulePassManager().run(parsed, passes)
+        return parsed, target
+
+    def load(self, module: ir.Module) -> binding.ExecutionEngine:
+        """Compiles into this process. The code lives as long as the returned object."""
+        with global_compiler_lock:  # Numba shares LLVM's global context with us
+            loaded = binding.create_mcjit_compiler(*self.optimise(module))
+            loaded.finalize_object()
+        return loaded
+
+
+@cache
+def this_machine() -> Machine:
+    """The host, or the older processor that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES describe."""
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return Machine(binding.get_process_triple(), config.CPU_NAME or binding.get_host_cpu_name(), features)

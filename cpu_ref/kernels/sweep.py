@@ -1,0 +1,283 @@
+"""Writes the SIMD code for one rule. Each lane holds another pair, so lanes never talk to each other.
+
+Memory, in vectors unless stated:
+
+    x       row i's point starts at x[i * features]; or in scalars, where all lanes share one x
+    y       column j's point starts at y[j * features]
+    row     row[j + 1] is D(i - 1, j) for the next row i to sweep, from j = -1 on
+    column  column[i] is D(i, -1)
+    limits  int32: the window, as bounds on j - i. One record for a band, or one for each row:
+            the widest bounds over the lanes, the narrowest, each lane's lowest, each lane's highest
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+
+from cpu_ref.kernels.machine import Machine, this_machine
+from cpu_ref.kernels.rule import Expression, Rule
+from cpu_ref.kernels.simd import INDEX, INT32, Function, Index, Lookup, Memory
+
+ANY_LOWEST, ANY_HIGHEST, ALL_LOWEST, ALL_HIGHEST, LANE_LIMITS = range(5)  # positions in a record of `limits`
+
+# With more features than this, a block's x points cannot stay in registers, and are read where they are used.
+_MOST_HELD_FEATURES = 2
+
+
+class Writer:
+    """What the functions of one rule have in common."""
+
+    def __init__(self, module: ir.Module, name: str, arity: int, rule: Rule, machine: Machine, dtype: np.dtype) -> None:
+        self.rule, self.rows = rule, machine.rows
+        self.code = Function(module, name, arity, machine, dtype)
+        # Every function takes the parameters first.
+        parameters = self.code.memory(self.code.arguments[0], self.code.real)
+        expressions = (rule.cell, rule.finish, *([rule.fold] if rule.fold else []))
+        used = {step.literal for expression in expressions for step in expression.steps if step.word == "p"}
+        self.parameters = {position: self.code.spread(parameters[int(position or 0)]) for position in used}
+
+    def evaluate(self, expression: Expression, **inputs: Any) -> ir.Value:
+        return self.code.evaluate(expression, nonnegative=self.rule.nonnegative, p=self.parameters, **inputs)
+
+    def totals(self, x: Sequence[Callable[[Index], ir.Value]], y: Memory) -> list[ir.Value | None]:
+        """The fold over channels of several points of x against one of y, side by side to hide its latency."""
+        if not self.rule.fold:
+            return [None] * len(x)
+        totals = self.code.variables([self.code.constant(0)] * len(x))
+        with self.code.loop(0, self.rule.folded) as channel:
+            for r, point in enumerate(x):
+                totals[r] = self.evaluate(self.rule.fold, total=totals[r], x=[point(channel)], y=[y[channel]])
+        return [totals[r] for r in range(len(x))]
+
+
+class Borders(Writer):
+    """borders(p, x, x_is_shared, y, n, m, row, column, reach) fills `row` and `column` for a whole table.
+
+    `reach` holds each lane's lowest, then each lane's highest j - i at which a border cell is inside.
+    """
+
+    def write(self) -> None:
+        code, rule = self.code, self.rule
+        _, x, x_is_shared, y_address, n, m, row_address, column_address, reach_address = code.arguments
+        y, row, column = (code.memory(address, code.reals) for address in (y_address, row_address, column_address))
+        reach = code.memory(reach_address, code.integers)
+        # A border does not depend on the other series' point, but may mention it.
+        anything = Lookup(lambda _: code.constant(0))
+
+        def fill(target: Memory, count: Index, limit: ir.Value, extend: Callable[[Index, ir.Value], ir.Value]) -> None:
+            last = code.variables([code.constant(0)])
+            with code.loop(0, count) as position:
+                last[0] = extend(position, last[0])
+                inside = code.builder.icmp_signed("<", code.spread(position), limit)
+                target[position] = code.builder.select(inside, last[0], code.infinity)
+
+        def rightwards(j: Index, left: ir.Value) -> ir.Value:
+            point = y.after(j * rule.y_features)
+            return self.evaluate(rule.top_border, x=anything, y=point, left=left, total=anything[0])
+
+        def downwards(fetch: Callable[[Index], ir.Value]) -> None:
+            def extend(i: Index, up: ir.Value) -> ir.Value:
+                point = Lookup(lambda feature: fetch(i * rule.x_features + feature))
+                return self.evaluate(rule.left_border, x=point, y=anything, up=up, total=anything[0])
+
+            fill(column, n, code.builder.neg(reach[0]), extend)
+
+        row[0] = code.constant(0)
+        fill(row.after(1), m, reach[1], rightwards)
+        with code.builder.if_else(x_is_shared > 0) as (shared, apart):
+            with shared:
+                downwards(lambda position: code.spread(code.memory(x, code.real)[position]))
+            with apart:
+                downwards(lambda position: code.memory(x, code.reals)[position])
+        code.give()
+
+
+class Block(NamedTuple):
+    """The rows that are swept together, and the cells that they carry from one column to the next."""
+
+    first: Index
+    height: Index
+    x: Memory
+    points: Sequence[Any]  # each row's point, as a rule indexes it
+    cells: Memory  # cells[r + 1] is row r's cell in the column before; cells[0] is the one above them
+
+
+class Sweep(Writer):
+    """sweep(p, x, x_is_shared, y, first, stop, m, row, column, limits, limits_stride, lanes_differ, stage) moves
+    `row` down through rows first..stop - 1. `stage` has room for a block's points."""
+
+    def write(self) -> None:
+        code = self.code
+        _, x, x_is_shared, y, first, stop, m, row, column, limits, stride, lanes_differ, stage = code.arguments
+        self.y, self.row, column_cells = (code.memory(address, code.reals) for address in (y, row, column))
+        self.limits, self.limits_stride, self.lanes_differ = code.memory(limits, INT32), stride, lanes_differ > 0
+
+        with code.loop(first, stop, self.rows) as i:
+            height = (stop - i).at_most(self.rows)
+            last = i + height - 1
+            # Both ends of a row grow with i, so the first and last row bound the block.
+            begin = self._column(i, ANY_LOWEST).at_least(0).at_most(m)
+            end = (self._column(last, ANY_HIGHEST) + 1).at_most(m).at_least(begin)
+            whole_begin = self._column(last, ALL_LOWEST).at_least(begin).at_most(end)
+            whole_end = (self._column(i, ALL_HIGHEST) + 1).at_most(end).at_least(whole_begin)
+            whole_end = whole_end.choose(height >= self.rows, whole_begin)
+
+            borders = [column_cells[(i + r).at_most(last)] for r in range(self.rows)]
+            lefts = [code.builder.select(begin > 0, code.infinity, border) for border in borders]
+            block = self._block(i, height, x, x_is_shared, stage, code.variables([self.row[begin], *lefts]))
+            self.row[begin] = lefts[-1]
+            self._partial_columns(block, begin, whole_begin)
+            self._whole_columns(block, whole_begin, whole_end)
+            self._partial_columns(block, whole_end, end)
+        code.give()
+
+    def _column(self, i: Index, field: int) -> Index:
+        return i + self.code.index(self.limits[i * self.limits_stride + field])
+
+    def _block(self, i: Index, height: Index, x: Index, x_is_shared: Index, stage: Index, cells: Memory) -> Block:
+        """Copies the block's points to the stage, so that the inner loops are the same for shared and separate x."""
+        code, features = self.code, self.rule.x_features
+        staged = code.memory(stage, code.reals)
+        scalars, vectors = (code.memory(x, kind).after(i * features) for kind in (code.real, code.reals))
+        with code.builder.if_else(x_is_shared > 0) as (shared, apart):
+            with shared, code.loop(0, height * features) as position:
+                staged[position] = code.spread(scalars[position])
+            with apart, code.loop(0, height * features) as position:
+                staged[position] = vectors[position]
+        points: list[Any] = [staged.after(r * features) for r in range(self.rows)]
+        if features <= _MOST_HELD_FEATURES:
+            points = [[point[feature] for feature in range(features)] for point in points]
+        return Block(i, height, staged, points, cells)
+
+    def _column_inputs(self, block: Block, j: Index) -> tuple[Any, list[ir.Value | None]]:
+        y = self.y.after(j * self.rule.y_features)
+        x = [block.x.after(r * self.rule.x_features).__getitem__ for r in range(self.rows)]
+        point = y if self.rule.fold else [y[feature] for feature in range(self.rule.y_features)]
+        return point, self.totals(x, y)
+
+    def _whole_columns(self, block: Block, begin: Index, end: Index) -> None:
+        """The hot loop: columns in which every cell of every lane is inside the window."""
+        cells = block.cells
+        with self.code.loop(begin, end) as j:
+            y, totals = self._column_inputs(block, j)
+            up = self.row[j + 1]
+            for r, x in enumerate(block.points):
+                diag, cells[r] = cells[r], up
+                up = self.evaluate(self.rule.cell, x=x, y=y, diag=diag, up=up, left=cells[r + 1], total=totals[r])
+            cells[self.rows] = self.row[j + 1] = up
+
+    def _partial_columns(self, block: Block, begin: Index, end: Index) -> None:
+        """Columns that cross the window's edge, and all those of a last block that is short of rows."""
+        code, cells, builder = self.code, block.cells, self.code.builder
+        last = block.first + block.height - 1
+        rows = [(block.first + r).at_most(last) for r in range(self.rows)]
+        # One unsigned comparison tests j against both ends of a row. A row past the last has no columns.
+        lowest = [self._column(i, ANY_LOWEST) for i in rows]
+        widths = [
+            (self._column(i, ANY_HIGHEST) - lowest[r] + 1).choose(block.height > r, 0) for r, i in enumerate(rows)
+        ]
+        with code.loop(begin, end) as j:
+            y, totals = self._column_inputs(block, j)
+            up = self.row[j + 1]
+            for r, x in enumerate(block.points):
+                diag, cells[r] = cells[r], up
+                value = code.variables([up])  # a row past the last passes its cell on to the store below
+                with builder.if_else(builder.icmp_unsigned("<", (j - lowest[r]).value, widths[r].value)) as (yes, no):
+                    with yes:
+                        left = cells[r + 1]
+                        value[0] = self.evaluate(self.rule.cell, x=x, y=y, diag=diag, up=up, left=left, total=totals[r])
+                        with builder.if_then(self.lanes_differ):
+                            value[0] = builder.select(self._lanes_inside(rows[r], j), value[0], code.infinity)
+                    with no:
+                        value[0] = builder.select(block.height > r, code.infinity, up)
+                up = value[0]
+            cells[self.rows] = self.row[j + 1] = up
+
+    def _lanes_inside(self, i: Index, j: Index) -> ir.Value:
+        code = self.code
+        bounds, diagonal = self.limits.after(i * self.limits_stride + LANE_LIMITS, code.integers), code.spread(j - i)
+        compare = code.builder.icmp_signed
+        return code.builder.and_(compare("<=", bounds[0], diagonal), compare("<=", diagonal, bounds[1]))
+
+
+class Lockstep(Writer):
+    """lockstep(p, x_addresses, y, n, cells) leaves in cells[r] the last cell of the r-th shared x at a band of 0."""
+
+    def write(self) -> None:
+        code, rule = self.code, self.rule
+        _, addresses, y_address, n, cells_address = code.arguments
+        series = [code.memory(code.index(code.memory(addresses, INDEX)[r]), code.real) for r in range(self.rows)]
+        cells = code.variables([code.constant(0)] * self.rows)
+
+        def point(values: Memory) -> Callable[[Any], ir.Value]:
+            return lambda feature: code.spread(values[feature])
+
+        with code.loop(0, n) as i:
+            x = [point(values.after(i * rule.x_features)) for values in series]
+            y = code.memory(y_address, code.reals).after(i * rule.y_features)
+            for r, total in enumerate(self.totals(x, y)):
+                cells[r] = self.evaluate(rule.diagonal, x=Lookup(x[r]), y=y, diag=cells[r], total=total)
+        for r in range(self.rows):
+            code.memory(cells_address, code.reals)[r] = cells[r]
+        code.give()
+
+
+class Finish(Writer):
+    """finish(p, cells, count, lengths) turns `count` last cells into results. `lengths` has each lane's n, then m."""
+
+    def write(self) -> None:
+        code = self.code
+        _, cells_address, count, lengths_address = code.arguments
+        cells, lengths = code.memory(cells_address, code.reals), code.memory(lengths_address, code.integers)
+        n, m = (code.builder.sitofp(lengths[side], code.reals) for side in range(2))
+        with code.loop(0, count) as position:
+            cells[position] = code.evaluate(self.rule.finish, value=cells[position], n=n, m=m, p=self.parameters)
+        code.give()
+
+
+class Least(Writer):
+    """least(p, cells, count, target) stores each lane's least of `count` cells."""
+
+    def write(self) -> None:
+        code = self.code
+        _, cells, count, target = code.arguments
+        least = code.variables([code.infinity])
+        with code.loop(0, count) as position:
+            least[0] = code.least(least[0], code.memory(cells, code.reals)[position])
+        code.memory(target, code.reals)[0] = least[0]
+        code.give()
+
+
+_FUNCTIONS = {
+    "borders": (Borders, 9),
+    "sweep": (Sweep, 13),
+    "lockstep": (Lockstep, 5),
+    "finish": (Finish, 4),
+    "least": (Least, 4),
+}
+
+# Positions in the array that describes a compiled rule to the Numba code that calls it.
+BORDERS, SWEEP, LOCKSTEP, FINISH, LEAST, LANES, ROWS = range(7)
+
+
+def write_module(rule: Rule, machine: Machine, dtype: np.dtype) -> ir.Module:
+    module = ir.Module()
+    for name, (writer, arity) in _FUNCTIONS.items():
+        writer(module, name, arity, rule, machine, dtype).write()
+    return module
+
+
+class Compiled(NamedTuple):
+    program: np.ndarray  # the functions' addresses, then the lanes and rows that they were written for
+    owner: Any  # keeps the code in memory
+
+
+@cache
+def compiled(rule: Rule, dtype: np.dtype) -> Compiled:
+    machine = this_machine()
+    loaded = machine.load(write_module(rule, machine, dtype))
+    addresses = [loaded.get_function_address(name) for name in _FUNCTIONS]
+    return Compiled(np.array([*addresses, machine.vector_bytes // dtype.itemsize, machine.rows]), loaded)

@@ -1,0 +1,163 @@
+"""One call's checked input, traced measure and engine."""
+
+import difflib
+import math
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, islice
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from gpudist.calls.progress import progress_bar
+from gpudist.core import intake
+from gpudist.core.arrays import Array, module_of, move, on_gpu
+from gpudist.core.collection import Collection
+from gpudist.core.scalars import flag, whole_number
+from gpudist.core.values import RANGES, finite_magnitudes, refuse_vanishing, working_dtype
+from gpudist.core.window import WINDOW_OPTIONS, window_from
+from gpudist.engines.base import Batch, Table
+from gpudist.engines.choice import Demand, choose_engine
+from gpudist.measures import METRICS, configure, lookup
+
+SHARED_OPTIONS = (*WINDOW_OPTIONS, "device", "dtype", "channels_first", "threads", "progress")
+
+_INSTANT_SECONDS = 0.05  # one tile that takes less than this is not worth a thread
+_LARGEST_FLOAT32_COUNT = 2**24
+
+
+class Piece(Protocol):
+    @property
+    def pairs(self) -> int: ...
+
+
+Part = TypeVar("Part", bound=Piece)
+
+
+def check_option_names(subject: str, options: Iterable[str], valid: Iterable[str]) -> None:
+    valid = tuple(valid)
+    for name in options:
+        if name not in valid:
+            owners = [metric for metric, measure in METRICS.items() if name in measure.defaults]
+            guesses = ["band"] if name in ("window", "radius") else difflib.get_close_matches(name, valid, 1)
+            hint = (
+                f" It belongs to {', '.join(owners)}." if owners else f" Did you mean {guesses[0]}?" if guesses else ""
+            )
+            raise TypeError(f"{subject} has no option {name!r}.{hint} Its options are {', '.join(valid)}.")
+
+
+def refuse_metric_as_y(call: str, Y: Any) -> None:
+    if isinstance(Y, str):
+        raise TypeError(f"Y must be a collection of series, not text. Did you mean {call}(X, metric={Y!r})?")
+
+
+class Job:
+    """Everything is checked here, before any work. `y` is `x` itself where the caller gave only one collection."""
+
+    def __init__(
+        self, X: Any, Y: Any, metric: Any, options: dict[str, Any], *, single: bool = False, paired: bool = False
+    ) -> None:
+        own_options = lookup(metric).defaults
+        if options:
+            check_option_names(metric, options, (*own_options, *SHARED_OPTIONS))
+        get = options.get
+        window = window_from(get("band"), get("band_fraction"), get("itakura"))
+        channels_first = None if get("channels_first") is None else flag("channels_first", get("channels_first"))
+        self.progress = None if get("progress") is None else flag("progress", get("progress"))
+        threads = None if get("threads") is None else whole_number("threads", get("threads"), least=1)
+
+        read, names = (intake.one_series, "xy") if single else (intake.many_series, "XY")
+        self.x = x = read(names[0], X, channels_first)
+        self.y = y = x if Y is None and not paired else read(names[1], Y, channels_first)
+        if x.channels != y.channels:
+            raise ValueError(f"{x.name} has {x.channels} channels and {y.name} has {y.channels}; they must be equal")
+        if paired and len(x) != len(y):
+            raise ValueError(f"X has {len(x)} series and Y has {len(y)}. To compare all with all, use cdist.")
+
+        self.dtype = working_dtype(get("dtype"), x, y)
+        own = {name: value for name, value in options.items() if name in own_options}
+        self.traced = configure(metric, x.channels, self.dtype, own)
+        self.table = Table(self.traced.rule, self.traced.parameters, window)
+        self.halved = y is x and self.table.rule.symmetric  # one triangle of the matrix gives the other
+
+        self.resident = x.values if on_gpu(x.values) else y.values if on_gpu(y.values) else None
+        self.home = module_of(self.resident)  # where the result belongs
+        ordinal = _gpu_holding(x, y)
+        self.pairs = len(x) if paired else len(x) * (len(x) + 1) // 2 if self.halved else len(x) * len(y)
+        mean_cells = window.cells(len(x.values) // len(x), len(y.values) // len(y))
+        self.work = float(self.pairs * mean_cells * self.table.rule.operations)
+        moved_bytes = (x.values.size + y.values.size + self.pairs) * self.dtype.itemsize
+        demand = Demand(self.table, self.work, self.pairs, moved_bytes, ordinal)
+        with self.at_home():
+            self.may_overflow = self._check_values()
+        self.engine = choose_engine(get("device"), threads, demand)
+
+    def at_home(self) -> AbstractContextManager[Any]:
+        """Makes the GPU that holds the caller's arrays the current one."""
+        return nullcontext() if self.resident is None else self.resident.device
+
+    def _check_values(self) -> bool:
+        """Raises unless the dtype can hold each cell's arithmetic, and says whether their sum might still overflow."""
+        x, y, cost, limits = self.x, self.y, self.traced.recurrence.cost, RANGES[self.dtype]
+        least, greatest = math.inf, 0.0
+        for series in (x,) if y is x else (x, y):
+            found = finite_magnitudes(series)
+            least, greatest = min(least, found.least), max(greatest, found.greatest)
+            if cost.check:
+                invalid, problem = cost.check(series.values)
+                if invalid.any():
+                    raise ValueError(f"{series.describe_point(int(invalid.argmax()))} has {problem}")
+
+        difference = greatest + max(greatest, self.traced.largest_parameter)
+        largest_cost = x.channels * (difference * difference if cost.squares else difference)
+        if greatest > limits.largest or (cost.squares and greatest * greatest * 4 * x.channels > limits.largest):
+            raise OverflowError(f"values as large as {greatest:.3g} overflow {self.dtype} here; {limits.cure}")
+        floor = math.sqrt(limits.smallest) if cost.squares else limits.smallest
+        if least < floor:
+            refuse_vanishing(x, y, floor, self.dtype)
+        longest = max(x.longest, y.longest)
+        if self.traced.recurrence.counts and self.dtype == np.float32 and longest >= _LARGEST_FLOAT32_COUNT // 2:
+            raise OverflowError(f"float32 cannot count the edits of {longest:,} points; pass dtype='float64'")
+        return largest_cost * 4 * longest > limits.largest
+
+    def load(self, series: Collection) -> Batch:
+        """The series' features in the engine's memory."""
+        xp = self.engine.xp
+        values = self.traced.features(move(series.values, xp).astype(self.dtype, copy=False))
+        starts, lengths = series.offsets[:-1], series.lengths.astype(np.int32)
+        if xp is not np:
+            starts, lengths = xp.asarray(starts), xp.asarray(lengths)
+        return Batch(values, starts, lengths, series.shortest, series.longest)
+
+    def run(self, work: Callable[[Part], None], parts: Iterable[Part], pairs: int | None = None) -> None:
+        """Does the work for every part, on the engine's workers. Call it inside `engine.running()`."""
+        seconds = self.work / self.engine.rate(self.table)
+        remaining = iter(parts)
+        first = list(islice(remaining, 2))
+        if len(first) == 1 and seconds * self.engine.workers < _INSTANT_SECONDS and not self.progress:
+            work(first[0])
+            return
+        with progress_bar(self.progress, pairs or self.pairs) as advance:
+
+            def work_and_report(part: Part) -> None:
+                work(part)
+                advance(part.pairs)
+
+            self.engine.each(work_and_report, chain(first, remaining))
+
+    def refuse_overflow(self, results: Array, *indices: Callable[[], np.ndarray]) -> None:
+        """`indices` gives the caller's indices into x and into y along the result's axis, or its two axes."""
+        if self.may_overflow and not (finite := self.engine.xp.isfinite(results)).all():
+            position = np.unravel_index(int(finite.argmin()), results.shape)
+            i, j = indices[0]()[position[0]], indices[1]()[position[-1]]
+            raise OverflowError(
+                f"the distance between {self.x.describe(i)} and {self.y.describe(j)} overflows {self.dtype}; "
+                f"{RANGES[self.dtype].cure}"
+            )
+
+
+def _gpu_holding(x: Collection, y: Collection) -> int | None:
+    ordinals = {series.values.device.id for series in (x, y) if on_gpu(series.values)}
+    if len(ordinals) > 1:
+        raise ValueError(f"{x.name} and {y.name} are on different GPUs; copy one to the other's")
+    return ordinals.pop() if ordinals else None

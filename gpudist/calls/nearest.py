@@ -1,0 +1,83 @@
+"""The k best candidates found so far for each query, kept in the engine's memory."""
+
+import threading
+from types import ModuleType
+
+import numpy as np
+
+from gpudist.core.arrays import Array
+
+_NOBODY = 2**53  # above every index, and exact as a float64
+_MOST_ARGMIN_PASSES = 24  # beyond this, sorting a tile's rows is faster
+
+
+def lowest(xp: ModuleType, tile: Array, count: int) -> tuple[Array, Array]:
+    """The `count` least values of each row and their columns, in order, leftmost first among equals."""
+    rows = xp.arange(len(tile))
+    if count > _MOST_ARGMIN_PASSES:
+        columns = xp.argsort(tile, axis=1, kind="stable")[:, :count]
+        return tile[rows[:, None], columns], columns
+    remaining = tile.copy(order="C") if count > 1 else tile
+    values, columns = [], []
+    for turn in range(min(count, tile.shape[1])):
+        if turn:
+            remaining[rows, columns[-1]] = np.inf
+        columns.append(remaining.argmin(axis=1))
+        values.append(remaining[rows, columns[-1]])
+    return xp.stack(values, axis=1), xp.stack(columns, axis=1)
+
+
+class Nearest:
+    """Candidates rank by distance, then by index, so the order of offers is of no consequence.
+
+    A pair is offered once at most with a finite distance. An infinite one means "not a candidate".
+    """
+
+    def __init__(self, xp: ModuleType, queries: int, k: int, dtype: np.dtype) -> None:
+        self.xp, self.k = xp, k
+        self.distances = xp.full((queries, k), np.inf, dtype)
+        self.indices = xp.full((queries, k), _NOBODY, np.int64)
+        self._lock = threading.Lock()
+
+    def to_beat(self, queries: slice | Array) -> Array:
+        """Each query's k-th distance. No candidate beyond it can be in the result."""
+        with self._lock:
+            return self.distances[queries, -1].copy()
+
+    def offer_tile(self, queries: slice, candidates: np.ndarray, tile: Array) -> None:
+        """`candidates` holds the caller's index of each column."""
+        if (candidates[1:] < candidates[:-1]).any():
+            by_index = np.argsort(candidates)
+            candidates, tile = candidates[by_index], tile[:, by_index]
+        distances, columns = lowest(self.xp, tile, self.k)
+        self._merge(queries, distances, self.xp.asarray(candidates)[columns])
+
+    def offer_pairs(self, queries: Array, candidates: Array, distances: Array) -> None:
+        xp = self.xp
+        (useful,) = xp.nonzero(distances <= self.to_beat(queries))
+        if not len(useful):
+            return
+        keys = xp.stack([key[useful].astype(np.float64) for key in (candidates, distances, queries)])
+        useful = useful[xp.lexsort(keys)]
+        queries, candidates, distances = queries[useful], candidates[useful], distances[useful]
+        touched = xp.unique(queries)
+        wanted = xp.searchsorted(queries, touched)[:, None] + xp.arange(self.k)
+        found = xp.minimum(wanted, len(queries) - 1)
+        own = (found == wanted) & (queries[found] == touched[:, None])
+        self._merge(touched, xp.where(own, distances[found], distances.dtype.type(np.inf)), candidates[found])
+
+    def _merge(self, queries: slice | Array, distances: Array, indices: Array) -> None:
+        xp = self.xp
+        with self._lock:
+            held, held_indices = self.distances[queries], self.indices[queries]
+            if self.k == 1:
+                better = (distances < held) | ((distances == held) & (indices < held_indices))
+                distances, indices = xp.where(better, distances, held), xp.where(better, indices, held_indices)
+            else:
+                rows = xp.arange(len(held))[:, None]
+                distances = xp.concatenate([held, distances], axis=1)
+                indices = xp.concatenate([held_indices, indices], axis=1)
+                order = xp.argsort(indices, axis=1, kind="stable")
+                order = order[rows, xp.argsort(distances[rows, order], axis=1, kind="stable")[:, : self.k]]
+                distances, indices = distances[rows, order], indices[rows, order]
+            self.distances[queries], self.indices[queries] = distances, indices

@@ -1,0 +1,127 @@
+"""How `knn` goes through one tile: by brute force, or by ruling pairs out first."""
+
+import threading
+
+import numpy as np
+
+from gpudist.calls.envelope import envelope_bounds, has_envelope_bound
+from gpudist.calls.job import Job
+from gpudist.calls.matrices import compute
+from gpudist.calls.nearest import Nearest, lowest
+from gpudist.calls.tiles import Plan, Tile
+from gpudist.core.arrays import Array
+from gpudist.engines.base import Batch
+
+_CANDIDATES_PER_NEIGHBOUR = 24  # with fewer, finding first candidates costs more than pruning saves
+_FIRST_CANDIDATES = 3  # the lowest bound alone is often a poor guess
+_WAVES = (0.4, 0.7, 1.0)  # of the way from a query's least bound to its k-th distance; early waves shorten that way
+_MOST_SURVIVORS = 0.6  # a listed pair costs more than one in a full tile, so above this share the list loses
+_LEAST_CELLS_PER_POINT = 4  # in a narrower window, the bound costs as much as the distance
+_LONGEST_PAUSE = 16  # tiles between two attempts to prune where it keeps failing
+
+
+def pruning_can_pay(job: Job, k: int) -> bool:
+    length = job.y.longest
+    return (
+        job.traced.recurrence.monotone
+        and not job.may_overflow  # brute force would report that, whichever pair it is
+        and len(job.y) >= _CANDIDATES_PER_NEIGHBOUR * k
+        and job.table.window.cells(job.x.longest, length) >= _LEAST_CELLS_PER_POINT * length
+        and job.work >= _CANDIDATES_PER_NEIGHBOUR * job.engine.budget(job.table).least_work / job.engine.workers
+    )
+
+
+class BruteScan:
+    def __init__(self, job: Job, k: int, *, wide: bool = False) -> None:
+        self.job, self.plan = job, Plan(job, wide=wide)
+        self.nearest = Nearest(job.engine.xp, len(job.x), k, job.dtype)
+        self.pruned_pairs = 0.0
+
+    def visit(self, tile: Tile) -> None:
+        self._offer(tile, self._without_self(tile, compute(self.job, self.plan, tile)))
+
+    def _without_self(self, tile: Tile, values: Array) -> Array:
+        both = np.arange(max(tile.rows.start, tile.columns.start), min(tile.rows.stop, tile.columns.stop))
+        if self.job.y is self.job.x and len(both):
+            values[both - tile.rows.start, both - tile.columns.start] = np.inf
+        return values
+
+    def _offer(self, tile: Tile, distances: Array) -> None:
+        self.nearest.offer_tile(tile.rows, self.plan.y.indices(tile.columns), distances)
+        if tile.mirrored:
+            self.nearest.offer_tile(tile.columns, self.plan.x.indices(tile.rows), distances.T)
+
+
+class PrunedScan(BruteScan):
+    """Skips a pair only when its bound is strictly beyond the k-th distance, so ties are all seen."""
+
+    def __init__(self, job: Job, k: int) -> None:
+        super().__init__(job, k, wide=True)
+        self._has_bound = has_envelope_bound(job.traced)
+        self._lock = threading.Lock()
+        self._pause = self._tiles_to_wait = 0
+
+    def visit(self, tile: Tile) -> None:
+        job = self.job
+        x, y = job.load(self.plan.x.series.part(tile.rows)), job.load(self.plan.y.series.part(tile.columns))
+        with self._lock:
+            self._tiles_to_wait -= 1
+            try_bounds = self._has_bound and self._tiles_to_wait < 0
+        if not try_bounds:
+            self._offer(tile, self._without_self(tile, job.engine.cross(job.table, x, y, self._cutoffs(tile))))
+            return
+        bounds = self._without_self(tile, envelope_bounds(job.engine, job.traced, job.table.window, x, y))
+        computed = self._prune(tile, x, y, bounds)
+        with self._lock:
+            self.pruned_pairs += tile.pairs * (1 - computed / bounds.size)
+            self._pause = min(2 * self._pause + 1, _LONGEST_PAUSE) if computed == bounds.size else 0
+            self._tiles_to_wait = self._pause // 2
+
+    def _prune(self, tile: Tile, x: Batch, y: Batch, bounds: Array) -> int:
+        """Returns how many pairs it computed. In `bounds`, infinity marks the pairs that are done with."""
+        xp, computed = self.job.engine.xp, 0
+        if bool(xp.isinf(self.nearest.to_beat(tile.rows)).any()):
+            least, columns = lowest(xp, bounds, self.nearest.k + _FIRST_CANDIDATES - 1)
+            rows, ranks = xp.nonzero(least < np.inf)
+            computed += self._compute(tile, x, y, bounds, rows, columns[rows, ranks])
+
+        # The largest finite cutoff lets through every pair that is not done with.
+        alive = bounds <= xp.minimum(self._cutoffs(tile), np.finfo(bounds.dtype).max)
+        if int(xp.count_nonzero(alive)) > _MOST_SURVIVORS * bounds.size:
+            distances = self.job.engine.cross(self.job.table, x, y, self._cutoffs(tile))
+            self._offer(tile, xp.where(xp.isinf(bounds), bounds, distances))
+            return bounds.size
+
+        (positions,) = xp.nonzero(alive.ravel())
+        rows, columns = positions // y.size, positions % y.size
+        values, least = bounds[rows, columns], bounds.min(axis=1)[rows]
+        for share in _WAVES:
+            cutoffs = self._pair_cutoffs(tile, rows, columns)
+            now = values <= (cutoffs if share == 1 else least + share * (cutoffs - least))
+            (chosen,), (later,) = xp.nonzero(now & (values <= cutoffs)), xp.nonzero(~now & (values <= cutoffs))
+            computed += self._compute(tile, x, y, bounds, rows[chosen], columns[chosen])
+            rows, columns, values, least = rows[later], columns[later], values[later], least[later]
+        return computed
+
+    def _compute(self, tile: Tile, x: Batch, y: Batch, bounds: Array, rows: Array, columns: Array) -> int:
+        if not len(rows):
+            return 0
+        job, xp = self.job, self.job.engine.xp
+        distances = job.engine.paired(job.table, x.take(rows), y.take(columns), self._pair_cutoffs(tile, rows, columns))
+        bounds[rows, columns] = np.inf
+        candidates = xp.asarray(self.plan.y.indices(tile.columns))[columns]
+        self.nearest.offer_pairs(rows + tile.rows.start, candidates, distances)
+        if tile.mirrored:
+            candidates = xp.asarray(self.plan.x.indices(tile.rows))[rows]
+            self.nearest.offer_pairs(columns + tile.columns.start, candidates, distances)
+        return len(rows)
+
+    def _cutoffs(self, tile: Tile) -> Array:
+        return self._pair_cutoffs(tile, np.s_[:, None], np.s_[None, :])
+
+    def _pair_cutoffs(self, tile: Tile, rows: Array, columns: Array) -> Array:
+        """The distance beyond which a pair is of use to neither series."""
+        cutoffs = self.nearest.to_beat(tile.rows)[rows]
+        if tile.mirrored:
+            return self.job.engine.xp.maximum(cutoffs, self.nearest.to_beat(tile.columns)[columns])
+        return cutoffs

@@ -1,0 +1,155 @@
+"""Cuts a job into tiles that suit its engine."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpudist.calls.job import Job
+from gpudist.core.collection import Collection, Sorted
+from gpudist.engines.base import TileBudget
+
+_TILES_PER_WORKER = 16  # so that the workers finish together
+_DIAGONAL_TILES = 32  # a tile on the diagonal computes its pairs twice, which then wastes a 32nd
+_LENGTH_SPREAD = 1.25  # kernels are shaped for a tile's longest series, so a wider spread wastes lanes
+_WIDE_TILE_GRAINS = 4  # rows enough to pay for laying out the columns
+_WIDE_WORK = 4  # a GPU's tile then still ends within a second if nothing is skipped
+
+
+class Tile(NamedTuple):
+    rows: slice  # of the series in order of length
+    columns: slice
+    mirrored: bool = False  # it also stands for its transpose
+    pairs: int = 0  # its share of the job's pairs
+
+
+class Run(NamedTuple):
+    """Consecutive pairs of a `paired` job."""
+
+    span: slice
+
+    @property
+    def pairs(self) -> int:
+        return _size(self.span)
+
+
+class Plan:
+    """Halves the matrix until its pieces fit. Series are in order of length, so a tile holds similar ones."""
+
+    def __init__(self, job: Job, *, wide: bool = False) -> None:
+        """`wide` gives each row as many columns as fit, and larger tiles, for work that will mostly be skipped."""
+        self._job, self._wide, self._budget = job, wide, _shared_out(job, wide=wide)
+        with job.at_home():
+            self.x = job.x.by_length()
+            self.y = self.x if job.y is job.x else job.y.by_length()
+
+    def tiles(self, wanted: Callable[[Tile], bool] = lambda region: True) -> Iterator[Tile]:
+        """The tiles in the regions that are `wanted`. Those near the diagonal of a halved job come first."""
+        pending = [Tile(slice(0, len(self.x.series)), slice(0, len(self.y.series)))]
+        while pending:
+            tile = pending.pop()
+            if not wanted(tile):
+                continue
+            if pieces := self._thirds(tile) or [Tile(*half, tile.mirrored) for half in self._halves(*tile[:2])]:
+                pending += reversed(pieces)
+            else:
+                yield tile._replace(pairs=self._pairs(tile))
+
+    def _thirds(self, tile: Tile) -> list[Tile]:
+        """A square on the diagonal of a halved job as two smaller ones and the part between; or nothing."""
+        span = tile.rows
+        if not self._job.halved or span != tile.columns or _size(span) <= self._budget.grain:
+            return []
+        small = _size(span) <= len(self.x.series) / _DIAGONAL_TILES or self._work(span, span) <= self._budget.least_work
+        if small and not self._halves(span, span):
+            return []
+        first, second = _halve(span, self._budget.grain)
+        return [Tile(first, first), Tile(second, second), Tile(first, second, mirrored=True)]
+
+    def _pairs(self, tile: Tile) -> int:
+        if tile.mirrored or not self._job.halved:
+            return _size(tile.rows) * _size(tile.columns)
+        rows = np.arange(tile.rows.start, tile.rows.stop)
+        return int((tile.columns.stop - rows).clip(0, _size(tile.columns)).sum())
+
+    def _work(self, rows: slice, columns: slice) -> int:
+        table = self._job.table
+        cells = table.window.cells(self.x.series.length(rows.stop - 1), self.y.series.length(columns.stop - 1))
+        return _size(rows) * _size(columns) * cells * table.rule.operations
+
+    def _halves(self, rows: slice, columns: slice) -> list[tuple[slice, slice]]:
+        """Two smaller tiles, or none where this one will do."""
+        budget, x, y, work = self._budget, self.x.series, self.y.series, self._work(rows, columns)
+        x_spread, y_spread = _spread(x, rows), _spread(y, columns)
+        values = (_points(x, rows) + _points(y, columns)) * self._job.table.rule.x_features
+        if work > budget.least_work and max(x_spread, y_spread) > _LENGTH_SPREAD:
+            for spread, halve_rows in sorted([(x_spread, True), (y_spread, False)], reverse=True):
+                if spread > _LENGTH_SPREAD and _size(rows if halve_rows else columns) > budget.grain:
+                    return self._split(rows, columns, halve_rows)
+        if (
+            work <= budget.most_work
+            and _size(rows) * _size(columns) <= budget.most_pairs
+            and values <= budget.most_values
+        ):
+            return []
+        if max(_size(rows), _size(columns)) > budget.grain:
+            keep_columns = self._wide and _size(rows) > _WIDE_TILE_GRAINS * budget.grain
+            return self._split(rows, columns, keep_columns or _size(rows) > _size(columns))
+        # One side keeps a full set of lanes; the other can still shrink.
+        return self._split(rows, columns, _size(rows) <= _size(columns)) if min(_size(rows), _size(columns)) > 1 else []
+
+    def _split(self, rows: slice, columns: slice, halve_rows: bool) -> list[tuple[slice, slice]]:
+        halves = _halve(rows if halve_rows else columns, self._budget.grain)
+        return [(half, columns) if halve_rows else (rows, half) for half in halves]
+
+
+class PairedPlan:
+    """Orders the pairs by their lengths, and halves the list until its runs fit."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._budget = job, _shared_out(job)
+        order = np.lexsort((job.y.lengths, job.x.lengths)) if job.x.ragged or job.y.ragged else None
+        with job.at_home():
+            self.x, self.y = (Sorted(side if order is None else side.take(order), order) for side in (job.x, job.y))
+
+    def runs(self, span: slice | None = None) -> Iterator[Run]:
+        span, budget, table = span or slice(0, len(self.x.series)), self._budget, self._job.table
+        x, y = self.x.series, self.y.series
+        longest_y = int(np.diff(y.offsets[span.start : span.stop + 1]).max()) if y.ragged else y.longest
+        work = _size(span) * table.window.cells(x.length(span.stop - 1), longest_y) * table.rule.operations
+        values = (_points(x, span) + _points(y, span)) * table.rule.x_features
+        uneven = work > budget.least_work and _spread(x, span) > _LENGTH_SPREAD
+        too_big = work > budget.most_work or _size(span) > budget.most_pairs or values > budget.most_values
+        if _size(span) > budget.grain and (uneven or too_big):
+            for half in _halve(span, budget.grain):
+                yield from self.runs(half)
+        else:
+            yield Run(span)
+
+
+def _shared_out(job: Job, *, wide: bool = False) -> TileBudget:
+    budget, workers = job.engine.budget(job.table), job.engine.workers
+    if wide:
+        budget = budget._replace(least_work=budget.least_work * _WIDE_WORK, most_work=budget.most_work * _WIDE_WORK)
+    if workers == 1:
+        return budget
+    share = max(2 * budget.least_work, job.work / (workers * _TILES_PER_WORKER))
+    return budget._replace(most_work=min(budget.most_work, share))
+
+
+def _size(span: slice) -> int:
+    return span.stop - span.start
+
+
+def _points(series: Collection, span: slice) -> int:
+    return int(series.offsets[span.stop] - series.offsets[span.start])
+
+
+def _spread(series: Collection, span: slice) -> float:
+    return series.length(span.stop - 1) / series.length(span.start)
+
+
+def _halve(span: slice, grain: int) -> tuple[slice, slice]:
+    grains = -(-_size(span) // grain)
+    middle = span.start + (grains // 2 * grain if grains > 1 else _size(span) // 2)
+    return slice(span.start, middle), slice(middle, span.stop)

@@ -1,0 +1,95 @@
+"""Checks on the values of series: that they are finite, and that the working dtype can hold the arithmetic."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpu_ref.kernels import extremes
+from gpudist.core.arrays import Array, frozen, module_of, on_gpu, to_host
+from gpudist.core.collection import Collection
+
+_POINTS_AT_A_TIME = 2**24  # bounds temporary arrays, and the wait for Ctrl-C on a slow disk
+_BITS = {4: np.uint32, 8: np.uint64}
+
+
+class Magnitudes(NamedTuple):
+    least: float  # of those that are not 0
+    greatest: float
+
+
+class Range(NamedTuple):
+    """What a working dtype can hold."""
+
+    largest: float
+    smallest: float  # below this, rounding errors are subnormal, so digits are lost
+    cure: str
+
+
+RANGES = {
+    info.dtype: Range(float(info.max), float(info.tiny / info.eps), cure)
+    for info, cure in (
+        (np.finfo(np.float32), "pass dtype='float64' or rescale the data"),
+        (np.finfo(np.float64), "rescale the data"),
+    )
+}
+
+
+def working_dtype(requested: Any, *collections: Collection) -> np.dtype:
+    if requested is None:
+        return np.dtype(np.float32 if all(series.values.dtype == np.float32 for series in collections) else np.float64)
+    try:
+        dtype = np.dtype(requested)
+    except TypeError:
+        dtype = None
+    if dtype is None or dtype not in RANGES:
+        raise ValueError(f"dtype must be float32 or float64, not {requested!r}")
+    return dtype
+
+
+def finite_magnitudes(series: Collection) -> Magnitudes:
+    """Raises on the first NaN or infinity."""
+    if series.values.dtype.kind != "f":
+        return Magnitudes(1.0, 2.0 ** (8 * series.values.dtype.itemsize))
+    flat, least, greatest = series.values.reshape(-1), math.inf, 0.0
+    for start in range(0, len(flat), _POINTS_AT_A_TIME):
+        part = flat[start : start + _POINTS_AT_A_TIME]
+        low, high = _magnitudes(part)
+        if not high < math.inf:
+            position = start + int(module_of(part).isfinite(part).argmin())
+            point, channel = divmod(position, series.channels)
+            where = series.describe_point(point) + (f", channel {channel}," if series.channels > 1 else "")
+            value = float(flat[position])
+            cure = "; fill gaps and drop padding first" if math.isnan(value) else ""
+            raise ValueError(f"{where} is {'NaN' if cure else value}{cure}")
+        least, greatest = min(least, low or math.inf), max(greatest, high)
+    return Magnitudes(least, greatest)
+
+
+def _magnitudes(flat: Array) -> list[float]:
+    unsigned = _BITS[flat.itemsize]
+    if on_gpu(flat):
+        bits = flat.view(unsigned) & unsigned(np.iinfo(unsigned).max >> 1)
+        found = module_of(flat).stack([(bits - unsigned(1)).min() + unsigned(1), bits.max()]).get()
+    else:
+        found = np.empty(2, unsigned)
+        extremes.magnitudes(frozen(flat).view(unsigned), found)
+    return found.view(flat.dtype).tolist()
+
+
+def refuse_vanishing(x: Collection, y: Collection, floor: float, dtype: np.dtype) -> None:
+    """Raises if some pair lies wholly below `floor` without being all zeros, since its distance would be lost."""
+    peaks = {series.name: _peaks(series) for series in (x, y)}
+    for series, other in ((x, y), (y, x)):
+        tiny = np.flatnonzero((peaks[series.name] > 0) & (peaks[series.name] < floor))
+        if len(tiny) and np.count_nonzero(peaks[other.name] < floor) > (other is series):
+            raise ValueError(
+                f"{series.describe(tiny[0])} is so small (at most {peaks[series.name][tiny[0]]:.3g}) that its "
+                f"distances would underflow {dtype}; {RANGES[dtype].cure}"
+            )
+
+
+def _peaks(series: Collection) -> np.ndarray:
+    flat, starts = to_host(series.values).reshape(-1), series.offsets[:-1] * series.channels
+    highest, lowest = (reduce.reduceat(flat, starts).astype(np.float64) for reduce in (np.maximum, np.minimum))
+    return np.maximum(highest, -lowest)

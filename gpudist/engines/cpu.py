@@ -1,0 +1,113 @@
+"""The CPU engine: SIMD lanes on a pool of threads."""
+
+import os
+import platform
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from itertools import chain, islice
+
+import numpy as np
+
+from cpu_ref.kernels import lanes
+from cpu_ref.kernels.machine import this_machine
+from cpu_ref.kernels.sweep import compiled
+from gpudist.core.arrays import Array, frozen
+from gpudist.engines.base import Batch, Engine, Table, Task, TileBudget
+
+_LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class CpuEngine(Engine):
+    name = "cpu"
+    xp = np
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.workers = threads or usable_cores()
+        self._stop = np.zeros(1, np.bool_)
+
+    def describe(self) -> str:
+        machine = this_machine()
+        simd = "AVX-512" if machine.has("avx512f") else "AVX2" if machine.has("avx2") else platform.machine()
+        return f"{machine.cpu}, {simd}, {self.workers} thread{'s' * (self.workers > 1)}"
+
+    def rate(self, table: Table) -> float:
+        return self.workers * _core_rate(table)
+
+    def budget(self, table: Table) -> TileBudget:
+        # Python spends about 50 microseconds on a tile, holding the GIL, so many threads need longer tiles.
+        least_seconds = 1e-4 * self.workers
+        rate = _core_rate(table)
+        return TileBudget(least_seconds * rate, max(0.02, least_seconds) * rate, 2**18, 2**21, _lanes(table))
+
+    def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        if table.rule.symmetric and _busy_share(x, _lanes(table)) > 1.05 * _busy_share(y, _lanes(table)):
+            return self.cross(table, y, x, None if cutoffs is None else cutoffs.T).T
+        program, out = compiled(table.rule, x.values.dtype).program, np.empty((x.size, y.size), x.values.dtype)
+        one_length = x.shortest == x.longest == y.shortest == y.longest
+        if one_length and table.window.diagonals(x.longest, y.longest) == (0, 0):
+            lanes.lockstep(program, table.parameters, frozen(x.values), x.starts, *_arrays(y), out)
+            return out
+        if cutoffs is not None:
+            out[:] = cutoffs
+        window, abandon = tuple(table.window), cutoffs is not None
+        lanes.cross(program, table.parameters, window, *_arrays(x), *_arrays(y), out, abandon, self._stop)
+        return out
+
+    def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        program, out = compiled(table.rule, x.values.dtype).program, np.empty(x.size, x.values.dtype)
+        cutoffs = out[:0] if cutoffs is None else cutoffs
+        lanes.paired(program, table.parameters, tuple(table.window), *_arrays(x), *_arrays(y), cutoffs, out, self._stop)
+        return out
+
+    def each(self, work: Callable[[Task], None], tasks: Iterable[Task]) -> None:
+        """The caller's thread only waits, so it sees Ctrl-C at once and can tell the kernels to stop.
+
+        A pool for each call costs a tenth of a millisecond, and leaves nothing behind for a fork to inherit.
+        """
+        remaining = iter(tasks)
+        first = list(islice(remaining, self.workers))
+        remaining, drawing = chain(first, remaining), threading.Lock()
+
+        def serve() -> None:
+            while not self._stop[0]:
+                with drawing:
+                    drawn = list(islice(remaining, 1))
+                if not drawn:
+                    return
+                work(*drawn)
+
+        with ThreadPoolExecutor(self.workers, "gpudist") as pool:
+            try:
+                pending = {pool.submit(serve) for _ in first}
+                while pending:  # on Windows, only a wait with a timeout can be interrupted
+                    finished, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
+                    for future in finished:
+                        future.result()
+            except BaseException:
+                self._stop[0] = True
+                raise
+
+
+def _lanes(table: Table) -> int:
+    return this_machine().vector_bytes // table.parameters.itemsize
+
+
+def _core_rate(table: Table) -> float:
+    return _LANE_OPERATIONS_PER_SECOND * _lanes(table)
+
+
+def _busy_share(batch: Batch, lanes: int) -> float:
+    """The share of lanes that do useful work when this batch is the one dealt out to them."""
+    groups = -(-batch.size // lanes)
+    # In order of length, each group spans its part of the spread, and pads half of that.
+    padding = (batch.longest - batch.shortest) / groups / 2
+    return batch.size / (groups * lanes) * (1 - padding / batch.longest)
+
+
+def _arrays(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return frozen(batch.values), batch.starts, batch.lengths

@@ -1,0 +1,25 @@
+"""Inputs shared by the suites."""
+
+import numpy as np
+
+from gpudist.measures import METRICS
+
+REQUIRED = {"edr": {"epsilon": 0.5}, "lcss": {"epsilon": 0.5}}
+MEASURES = [(metric, REQUIRED.get(metric, {})) for metric in METRICS]
+WINDOWS = [{}, {"band": 0}, {"band": 2}, {"band_fraction": 0.3}, {"itakura": 2}]
+
+
+def label(value):
+    return ",".join(f"{name}={option}" for name, option in value.items()) or "-" if isinstance(value, dict) else None
+
+
+def walks(seed, lengths, channels=None, dtype=np.float64):
+    """Random walks on a grid of quarters plus a third, so that ties and differences equal to epsilon are common."""
+    random = np.random.default_rng(seed)
+    shapes = [(length,) if channels is None else (length, channels) for length in lengths]
+    return [(np.round(random.standard_normal(shape).cumsum(axis=0) * 2) / 4 + 1 / 3).astype(dtype) for shape in shapes]
+
+
+def assert_close(got, expected):
+    tolerance = 200 * np.finfo(got.dtype).eps
+    np.testing.assert_allclose(got, expected, rtol=tolerance, atol=0)

@@ -1,0 +1,83 @@
+"""The CPU sweeps against the reference, on both sides of every size at which they change."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cpu_ref
+import gpudist as gd
+from cpu_ref.kernels.machine import Machine
+from cpu_ref.kernels.sweep import write_module
+from gpudist.measures import configure
+from tests.cases import MEASURES, WINDOWS, assert_close, label, walks
+
+every_measure = pytest.mark.parametrize(("metric", "options"), MEASURES, ids=label)
+
+
+@every_measure
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("window", [*WINDOWS, {"band": 9}, {"itakura": 1}, {"itakura": 1.15}], ids=label)
+def test_every_pair_of_lengths_around_the_block_height(metric, options, dtype, window):
+    X, Y = walks(1, [*range(1, 20), 49, 50], dtype=dtype), walks(2, [*range(1, 35), 73], dtype=dtype)
+    expected = cpu_ref.cdist(X, Y, metric, **options, **window)
+    assert_close(gd.cdist(X, Y, metric, device="cpu", **options, **window), expected)
+    pairs = np.random.default_rng(3).integers([len(X), len(Y)], size=(99, 2)).T
+    got = gd.paired([X[i] for i in pairs[0]], [Y[j] for j in pairs[1]], metric, device="cpu", **options, **window)
+    assert_close(got, expected[pairs[0], pairs[1]])
+
+
+@every_measure
+@given(n=st.integers(1, 90), m=st.integers(1, 90), band=st.integers(0, 40), count=st.integers(1, 35))
+def test_one_shape_for_all_lanes(metric, options, n, m, band, count):
+    X, Y = walks(n, [n] * 9), walks(m + 100, [m] * count)
+    got = gd.cdist(X, Y, metric, band=band, device="cpu", **options)
+    assert_close(got, cpu_ref.cdist(X, Y, metric, band=band, **options))
+
+
+@every_measure
+@pytest.mark.parametrize("channels", [2, 3, 16, 17, 40])
+@pytest.mark.parametrize("band", [None, 0, 3])
+def test_channels_held_read_and_looped_over(metric, options, channels, band):
+    X, Y = walks(4, [21] * 10, channels), walks(5, [21] * 9, channels)
+    options = dict.fromkeys(options, 2.5) | {"band": band, "channels_first": False}
+    assert_close(gd.cdist(X, Y, metric, device="cpu", **options), cpu_ref.cdist(X, Y, metric, **options))
+
+
+@every_measure
+def test_series_longer_than_the_rows_between_stop_checks(metric, options):
+    X = walks(6, [1500, 1203])
+    assert_close(gd.pdist(X, metric, device="cpu", **options), cpu_ref.pdist(X, metric, **options))
+
+
+@every_measure
+@pytest.mark.parametrize(
+    ("machine", "register"),
+    [
+        (Machine("aarch64-unknown-linux-gnu", "neoverse-n1", "+neon"), ".4s"),
+        (Machine("arm64-apple-darwin", "apple-m1", "+neon"), ".4s"),
+        (Machine("x86_64-unknown-linux-gnu", "haswell", "+avx2,+fma"), "%ymm"),
+    ],
+    ids=["graviton", "apple", "avx2"],
+)
+def test_compiles_to_vector_code_for_other_processors(metric, options, machine, register):
+    module, target = machine.optimise(write_module(configure(metric, 1, "f4", options).rule, machine, np.dtype("f4")))
+    assembly = target.emit_assembly(module)
+    assert register in assembly[assembly.index("sweep:") : assembly.index("lockstep:")]
+
+
+def test_a_processor_without_wide_vectors_or_fma_gives_the_same_bits(tmp_path):
+    script = (
+        "import sys, numpy as np, gpudist as gd; from tests.cases import walks;"
+        "X = walks(7, range(1, 40), dtype='f4');"
+        "np.save(sys.argv[1], [gd.pdist(X, metric, band=3, device='cpu') for metric in ('dtw', 'erp')])"
+    )
+    generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    subprocess.run([sys.executable, "-c", script, tmp_path / "found.npy"], env=generic, check=True)
+    X = walks(7, range(1, 40), dtype="f4")
+    expected = [gd.pdist(X, metric, band=3, device="cpu") for metric in ("dtw", "erp")]
+    np.testing.assert_array_equal(np.load(tmp_path / "found.npy"), expected)
