@@ -68,7 +68,10 @@ def cupy():
 
 @pytest.fixture
 def card(monkeypatch):
-    """The stand-in's card, fresh, to be changed and read. The stand-in is `cupy` here even beside a real GPU."""
+    """The stand-in's card, fresh, to be changed and read.
+
+    The stand-in is `cupy` here even beside a real GPU, where Numba CUDA kernels cannot then be used.
+    """
     from gpudist.engines import gpu
 
     if REAL_GPU:

@@ -150,7 +150,7 @@ def test_the_real_library_reports_that_there_is_no_gpu():
         "assert 'numba.cuda' not in sys.modules and 'cupy' not in sys.modules\n"
         "print(pytest.raises(DeviceError, numba_cuda_engine).value)"
     )
-    assert "Check nvidia-smi" in run_without_simulator("-c", script, CUDA_VISIBLE_DEVICES="")
+    assert "driver" in run_without_simulator("-c", script, CUDA_VISIBLE_DEVICES="")
 
 
 # Each is (metric, options, channels, dtype, window, length). The last ones take the kernel's other paths.

@@ -124,7 +124,7 @@ def _read_card(cupy: ModuleType, ordinal: int) -> Card:
         attributes = device.attributes
         return Card(
             name=cupy.cuda.runtime.getDeviceProperties(ordinal)["name"].decode(),
-            capability=(attributes["ComputeCapabilityMajor"], attributes["ComputeCapabilityMinor"]),
+            capability=divmod(int(device.compute_capability), 10),
             multiprocessors=attributes["MultiProcessorCount"],
             kilohertz=attributes["ClockRate"],
             float64_slowdown=attributes["SingleToDoublePrecisionPerfRatio"],

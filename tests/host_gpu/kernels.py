@@ -126,7 +126,7 @@ class RawKernel:
         self.max_dynamic_shared_size_bytes = card.attributes["MaxSharedMemoryPerBlock"]
 
     def compile(self, log_stream=None):
-        architecture = "{ComputeCapabilityMajor}{ComputeCapabilityMinor}0".format(**card.attributes)
+        architecture = "{}{}0".format(*card.capability)
         self._library = _build(self.code, self.name, self.options, architecture)
 
     def __call__(self, grid, block, args, *, shared_mem=0):

@@ -39,11 +39,12 @@ class Device:
     @property
     def attributes(self):
         _check_ordinal(self.id)
-        return dict(card.attributes)
+        # CuPy's dictionary leaves out the compute capability.
+        return {name: value for name, value in card.attributes.items() if not name.startswith("ComputeCapability")}
 
     @property
     def compute_capability(self):
-        return "{ComputeCapabilityMajor}{ComputeCapabilityMinor}".format(**self.attributes)
+        return "{}{}".format(*card.capability)
 
     @property
     def mem_info(self):
@@ -80,8 +81,8 @@ def device_properties(ordinal):
     return {
         "name": card.name.encode(),
         "totalGlobalMem": card.memory_limit,
-        "major": attributes["ComputeCapabilityMajor"],
-        "minor": attributes["ComputeCapabilityMinor"],
+        "major": card.capability[0],
+        "minor": card.capability[1],
         "multiProcessorCount": attributes["MultiProcessorCount"],
         "sharedMemPerBlock": attributes["MaxSharedMemoryPerBlock"],
         "sharedMemPerBlockOptin": attributes["MaxSharedMemoryPerBlockOptin"],

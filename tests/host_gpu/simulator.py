@@ -75,7 +75,7 @@ class _Context:
         self.device = SimpleNamespace(
             id=current.device,
             name=card.name,
-            compute_capability=(attributes["ComputeCapabilityMajor"], attributes["ComputeCapabilityMinor"]),
+            compute_capability=card.capability,
             MULTIPROCESSOR_COUNT=attributes["MultiProcessorCount"],
             CLOCK_RATE=attributes["ClockRate"],
             SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO=attributes["SingleToDoublePrecisionPerfRatio"],

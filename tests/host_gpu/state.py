@@ -35,6 +35,10 @@ class Card:
         }
         self.reset_counters()
 
+    @property
+    def capability(self):
+        return self.attributes["ComputeCapabilityMajor"], self.attributes["ComputeCapabilityMinor"]
+
     def reset_counters(self):
         self.peak_bytes = self.used_bytes
         self.downloaded_bytes = 0

@@ -1,5 +1,6 @@
 """Two ways to feed the general kernel: from CuPy's arrays, and from NumPy's where there is no CuPy."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -19,8 +20,12 @@ def numba_cuda_engine(ordinal: int | None = None) -> Engine:
     """The engine on CuPy's arrays where CuPy works, and otherwise the one that needs no CuPy."""
     try:
         return NumbaCudaEngine(ordinal)
-    except DeviceError:
-        return StandaloneEngine(ordinal)
+    except DeviceError as with_cupy:
+        try:
+            return StandaloneEngine(ordinal)
+        except DeviceError as without_cupy:
+            # Where CuPy loads, its diagnosis is the more exact.
+            raise (with_cupy if sys.modules.get("cupy") else without_cupy) from None
 
 
 def _load_numba_cuda() -> Any:
@@ -57,7 +62,7 @@ class NumbaCudaEngine(CupyEngine):
     def rate(self, table: Table) -> float:
         return _rate(self.card, table)
 
-    def cross(self, table: Table, x: Batch, y: Batch) -> Array:
+    def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         return self._tile(table, x, y, paired=False).reshape(x.size, y.size)
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
@@ -122,7 +127,7 @@ class StandaloneEngine(Engine):
         with self._cuda.gpus[self.ordinal]:
             yield
 
-    def cross(self, table: Table, x: Batch, y: Batch) -> Array:
+    def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         return self._tile(table, x, y, paired=False).reshape(x.size, y.size)
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:

@@ -45,7 +45,7 @@ def _lines(expression: Expression) -> list[str]:
 
 
 def _compile(parameters: str, lines: list[str], names: dict[str, Any]) -> Any:
-    scope = names | {"__name__": __name__}
+    scope: dict[str, Any] = names | {"__name__": __name__}
     exec("\n    ".join([f"def formula({parameters}):", *lines]), scope)
     return device_function(scope["formula"])
 

@@ -67,10 +67,7 @@ def general_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory:
         block = cuda.blockIdx.x
         if block >= blocks:
             return
-        if in_shared_memory:
-            slots = cuda.shared.array(0, dtype)
-        else:
-            slots = scratch[block * (len(scratch) // blocks) :]
+        slots = cuda.shared.array(0, dtype) if in_shared_memory else scratch[block * (len(scratch) // blocks) :]
         for pair in range(block, len(out), blocks):
             a, b = (pair // columns, pair % columns) if columns else (pair, pair)
             x, n = xs[0][xs[1][a] * x_features :], xs[2][a]

@@ -1,0 +1,153 @@
+"""The stand-in for CuPy must refuse what a GPU refuses, or the tests that rest on it prove nothing."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests import host_gpu
+from tests.host_gpu.kernels import CUDADriverError
+from tests.host_gpu.memory import OutOfMemoryError, empty_pinned
+
+needs_compiler = pytest.mark.skipif(bool(host_gpu.missing_compiler()), reason=str(host_gpu.missing_compiler()))
+
+
+@pytest.fixture
+def xp(card):
+    return sys.modules["cupy"]
+
+
+MISUSES = {
+    "conversion": lambda xp, device, host: np.asarray(device),
+    "device + host": lambda xp, device, host: device + host,
+    "host + device": lambda xp, device, host: host + device,
+    "host into device": lambda xp, device, host: device.__setitem__(slice(None), host),
+    "device into host": lambda xp, device, host: host.__setitem__(slice(None), device),
+    "device index of host": lambda xp, device, host: host[device],
+    "function of host": lambda xp, device, host: xp.cumsum(host),
+    "function of list": lambda xp, device, host: xp.concatenate([device, [1]]),
+    "missing keyword": lambda xp, device, host: device.min(initial=0),
+    "tuple of keys": lambda xp, device, host: xp.lexsort((device, device)),
+    "0-d array as a count": lambda xp, device, host: range(device.max()),
+}
+
+
+@pytest.mark.parametrize("misuse", MISUSES)
+def test_arrays_refuse_what_cupy_refuses(xp, misuse):
+    with pytest.raises(TypeError):
+        MISUSES[misuse](xp, xp.arange(3), np.arange(3))
+
+
+def test_results_stay_on_the_device_until_asked_for(xp, card):
+    values = xp.asarray(np.float32([[3, 1], [2, 5]]))
+    values[np.array([0]), 1] = 4
+    least = (np.float32(2) * np.sqrt(values * values)).min()
+    assert isinstance(least, xp.ndarray)
+    assert (least.shape, least.dtype, card.downloaded_bytes) == ((), np.float32, 0)
+    assert float(least) == 4
+    assert card.downloaded_bytes == 4
+
+
+def test_memory_is_counted_limited_and_poisoned(xp, card):
+    before = card.used_bytes
+    card.memory_limit = before + 1000
+    view = xp.empty(100)[:5]
+    assert (view.get() < -1e300).all()
+    with pytest.raises(OutOfMemoryError):
+        xp.empty(100)
+    del view
+    assert (card.used_bytes, card.peak_bytes) == (before, before + 800)
+
+
+def test_an_asynchronous_copy_needs_its_waits_and_its_source(xp):
+    stream, kept, dropped = xp.cuda.Stream(non_blocking=True), xp.ones(3), xp.ones(3)
+    first, second = empty_pinned(3), empty_pinned(3)
+    with pytest.raises(AssertionError, match="has not waited"):
+        kept.get(stream, out=first, blocking=False)
+    stream.wait_event(xp.cuda.get_current_stream().record())
+    kept.get(stream, out=first, blocking=False)
+    dropped.get(stream, out=second, blocking=False)
+    del dropped
+    assert (first != 1).all()
+    stream.record().synchronize()
+    assert (first == 1).all()
+    assert (second != 1).all()
+
+
+def run_threads(xp, body, threads=64, blocks=1, **options):
+    out = xp.zeros(threads, np.int32)
+    source = f'extern "C" __global__ void kernel(int* out) {{ const int t = threadIdx.x; {body} }}'
+    xp.RawKernel(source, "kernel")((blocks,), (threads,), (out,), **options)
+    return out.get()
+
+
+T = np.arange(64)
+COLLECTIVES = {
+    "out[t] = __shfl_up_sync(~0u, t, 2, 8);": np.where(T % 8 >= 2, T - 2, T),
+    "out[t] = __shfl_down_sync(~0u, double(t), 3, 16);": np.where(T % 16 < 13, T + 3, T),
+    "out[t] = __shfl_xor_sync(~0u, t, 5) + 100 * __shfl_sync(~0u, t, 9, 4);": (T ^ 5) + 100 * (T // 4 * 4 + 1),
+    "out[t] = __popc(__ballot_sync(~0u, t < 40)) + __all_sync(~0u, t < 40);": np.where(T < 32, 33, 8),
+    "out[t] = __reduce_max_sync(t % 32 < 16 ? 0xffff : 0xffff0000, t);": T | 15,
+    "if (t < 50) out[t] = __syncthreads_count(t % 2);": np.where(T < 50, 25, 0),
+    "__shared__ int s[64]; s[t] = t; __syncthreads(); out[t] = s[63 - t];": 63 - T,
+    "extern __shared__ int s[]; s[t] = t; __syncwarp(); atomicAdd(out + s[t ^ 1] / 2, 1);": np.where(T < 32, 2, 0),
+}
+
+
+@needs_compiler
+@pytest.mark.parametrize("body", COLLECTIVES)
+def test_threads_cooperate_as_on_a_gpu(cupy, body):
+    np.testing.assert_array_equal(run_threads(cupy, body, shared_mem=256), COLLECTIVES[body])
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    ("body", "options", "message"),
+    [
+        ("if (t % 2) __syncwarp(); else __syncthreads();", {}, "deadlock"),
+        ("__syncwarp(1);", {}, "mask leaves it out"),
+        ("out[t + 1] = 0;", {}, "outside an array"),
+        ("extern __shared__ int s[]; s[t] = 0;", {"shared_mem": 252}, "past the end"),
+        ("", {"shared_mem": 48 * 1024 + 1}, "shared memory"),
+        ("", {"threads": 1025}, "block"),
+        ("", {"blocks": 0}, "grid"),
+    ],
+)
+def test_faulty_launches_are_reported(xp, body, options, message):
+    with pytest.raises(CUDADriverError, match=message):
+        run_threads(xp, body, **options)
+
+
+@needs_compiler
+def test_arguments_are_checked_against_the_signature(xp):
+    source = """struct Pair { float a, b; };
+    template <class V> __global__ void kernel(V* out, V scale, Pair pair) { *out = scale * pair.a + pair.b; }"""
+    kernel = xp.RawModule(code=source, name_expressions=["kernel<float>"]).get_function("kernel<float>")
+    out, scale, pair = xp.zeros(4, np.float32), np.float32(2), np.array([(3, 4)], "f4,f4")
+    kernel((1,), (1,), (out, scale, pair))
+    assert out[0] == 10
+    for arguments, message in [
+        ((out, 2.0, pair), "needs float32, not float64"),
+        ((out.astype(np.int32), scale, pair), "points to float32, not int32"),
+        ((out[::2], scale, pair), "not C-contiguous"),
+        ((out.get(), scale, pair), "needs a device array"),
+        ((out, scale, np.zeros(1, "f8,f8")), "needs 8 bytes"),
+        ((out, scale), "3 arguments"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            kernel((1,), (1,), arguments)
+
+
+@pytest.mark.parametrize(("setting", "summary"), [("", "2 skipped"), ("1", "1 failed, 1 error")])
+def test_skips_can_be_forbidden(tmp_path, setting, summary):
+    (tmp_path / "test_inside.py").write_text("import pytest\ndef test_one(): pytest.skip('why')")
+    (tmp_path / "test_module.py").write_text("import pytest\npytest.importorskip('no_such_module')")
+    command = [sys.executable, "-m", "pytest", "-p", "tests.conftest", "--continue-on-collection-errors"]
+    command += ["--disable-warnings", "-W", "ignore", tmp_path]
+    environment = os.environ | {"GPUDIST_NO_SKIPS": setting}
+    child = subprocess.run(command, env=environment, cwd=Path(__file__).parent.parent, capture_output=True, text=True)
+    assert summary in child.stdout
+    assert (child.returncode != 0) == bool(setting)
