@@ -13,7 +13,7 @@ MULTIPROCESSORS = 132
 
 
 def traced(metric, channels=1, dtype="float32"):
-    options = {"edr": {"epsilon": 0.7}, "lcss": {"epsilon": 0.7}, "erp": {"gap": 0.25}}.get(metric, {})
+    options = {"edr": {"epsilon": 0.7}, "lcss": {"epsilon": 0.7}, "erp": {"gap": 0.25 * (channels > 1)}}.get(metric, {})
     if "epsilon" in options and channels > 1:
         options["epsilon"] = 2.5
     return configure(metric, channels, dtype, options)
@@ -34,8 +34,8 @@ class Case:
             lengths = np.array(lengths, np.int32)
             values = measure.features((random.standard_normal((lengths.sum(), channels)) * scale).astype(dtype))
             firsts = np.cumsum(lengths) - lengths
-            values = np.insert(values, [*firsts, len(values)], np.nan, axis=0)
-            return Batch(values, firsts + np.arange(1, len(lengths) + 1), lengths, int(min(lengths)), int(max(lengths)))
+            values = np.insert(values, firsts[1:], np.nan, axis=0)
+            return Batch(values, firsts + np.arange(len(lengths)), lengths, int(min(lengths)), int(max(lengths)))
 
         self.x, self.y = batch(x_lengths), batch(y_lengths)
 

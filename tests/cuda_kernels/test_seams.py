@@ -68,12 +68,21 @@ def test_wavefront_with_unlike_pairs_in_one_warp(cupy, metric, paired, window):
         case.check(cupy, Wavefront(case.tile(), lanes, 4))
 
 
+@pytest.mark.usefixtures("cupy")
+def test_wavefront_on_a_card_without_warp_reductions(card):
+    import cupy  # the stand-in, even beside a real GPU
+
+    card.attributes.update(ComputeCapabilityMajor=7, ComputeCapabilityMinor=5)
+    case = Case("dtw", range(1, 40, 3), range(40, 1, -3), window_from(5), paired=True)
+    case.check(cupy, Wavefront(case.tile(), 2, 4))
+
+
 @pytest.mark.parametrize("window", [window_from(), window_from(3)], ids=str)
-@pytest.mark.parametrize("spare_bytes", [1, 10_000])
+@pytest.mark.parametrize("spare_bytes", [1, 5000])
 def test_wavefront_reuses_scratch_when_there_is_little(cupy, window, spare_bytes):
     case = Case("erp", range(20, 29), range(15, 38), window)
     plan = Wavefront(case.tile(spare_bytes=spare_bytes), 4, 4)
-    assert plan.warps < case.tile().pairs * 4 / 32
+    assert plan.pairs_per_launch < case.tile().pairs
     case.check(cupy, plan)
 
 
@@ -89,6 +98,11 @@ def test_wavefront_reads_interleaved_groups(cupy, channels):
     for count in (1, 32, 33, 70):
         case = Case("erp", [6, 9], [5 + k % 7 for k in range(count)], channels=channels)
         case.check(cupy, Wavefront(case.tile(), 1, 4, interleaved=True))
+
+
+def test_wavefront_interleaves_both_sides_of_pairs(cupy):
+    case = Case("erp", range(1, 41), range(40, 0, -1), channels=17, paired=True)
+    case.check(cupy, Wavefront(case.tile(), 2, 4, interleaved=True))
 
 
 def band_plan(case, lanes, interleaved):

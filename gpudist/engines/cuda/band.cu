@@ -16,9 +16,9 @@ struct Lane {
     int lanes;
     bool wide, leads, trails;
 
-    // Interleaved series are padded at both ends.
-    __device__ __forceinline__ StoredPoint<YSeries::STRIDE> y_at(int column) const {
-        return INTERLEAVED ? y.at(column) : y.clamped(column);
+    // Interleaved series are padded at both ends, so a constant `ahead` becomes part of the load instruction.
+    __device__ __forceinline__ StoredPoint<YSeries::STRIDE> y_at(int column, int ahead) const {
+        return Y_INTERLEAVED ? y.at(column).from(ahead * Y_FEATURES) : y.clamped(column + ahead);
     }
 
     template <bool NEAR_ORIGIN> __device__ __forceinline__ Real bordered(Real value, int i, int j) const {
@@ -31,8 +31,7 @@ struct Lane {
         const int i = row + turn, j = i + diagonal;
         HeldPoint<X_FEATURES> point;
         point = SOLO && !NEAR_ORIGIN ? x.at(row).from(turn * X_FEATURES) : x.clamped(i);
-        ring[(turn + DIAGONALS - 1) % DIAGONALS] =
-            INTERLEAVED ? y.at(row + diagonal).from((turn + DIAGONALS - 1) * Y_FEATURES) : y.clamped(j + DIAGONALS - 1);
+        ring[(turn + DIAGONALS - 1) % DIAGONALS] = y_at(row + diagonal, turn + DIAGONALS - 1);
 
         Real value = SOLO ? infinity() : left, beyond = infinity();
 #pragma unroll
@@ -60,13 +59,14 @@ band(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, 
      const long long* __restrict__ y_starts, Real* __restrict__ out, long long pairs, long long y_count,
      const Parameters p, int lane_bits, int n, int m, int lowest, int width) {
     const int lanes = SOLO ? 1 : 1 << lane_bits, place = threadIdx.x & (lanes - 1);
-    const long long number = ((long long)blockIdx.x * blockDim.x + threadIdx.x) >> lane_bits;
+    const long long number = ((long long)blockIdx.x * THREADS + threadIdx.x) >> lane_bits;
     // Lanes past the last pair repeat it, since every lane of a warp takes part in each shuffle.
     const Pair pair(number < pairs ? number : pairs - 1, y_count);
 
     const int wide_lanes = width - lanes * (DIAGONALS - 1);
     const int goal = m - n - lowest;  // the last cell's diagonal, counted from the band's first
-    const int goal_lane = goal < wide_lanes * DIAGONALS ? goal / DIAGONALS : (goal - wide_lanes) / max(DIAGONALS - 1, 1);
+    const int goal_lane =
+        goal < wide_lanes * DIAGONALS ? goal / DIAGONALS : (goal - wide_lanes) / max(DIAGONALS - 1, 1);
 
     Lane lane = {XSeries(x_values, x_starts[pair.a], n), YSeries(y_values, y_starts[pair.b], m)};
     lane.row = -1 - place;
@@ -79,7 +79,7 @@ band(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, 
 #pragma unroll
     for (int c = 0; c < DIAGONALS; c++) {
         lane.cells[c] = infinity();
-        if (c + 1 < DIAGONALS) lane.ring[c] = lane.y_at(lane.row + lane.diagonal + c);
+        if (c + 1 < DIAGONALS) lane.ring[c] = lane.y_at(lane.row + lane.diagonal, c);
     }
 
     int rows_left = n + 1 + goal_lane;

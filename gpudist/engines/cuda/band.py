@@ -7,7 +7,7 @@ import numpy as np
 
 from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch, Table
-from gpudist.engines.cuda.costs import LANE_COUNTS, Tile, ceil_div, resident_blocks
+from gpudist.engines.cuda.costs import LANE_COUNTS, Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
@@ -46,8 +46,7 @@ def _held_registers(tile: Tile, diagonals: int) -> int:
 
 
 @dataclass(frozen=True)
-class Band:
-    tile: Tile
+class Band(Plan):
     lanes: int
     diagonals: int  # in a lane
     lowest: int
@@ -62,7 +61,8 @@ class Band:
         settings = {
             "DIAGONALS": self.diagonals,
             "SOLO": self.lanes == 1,
-            "INTERLEAVED": self.interleaved,
+            "X_INTERLEAVED": False,
+            "Y_INTERLEAVED": self.interleaved,
             "RESIDENT_BLOCKS": resident_blocks(_held_registers(self.tile, self.diagonals) + OTHER_REGISTERS),
         }
         return Variant("band", self.tile.itemsize, self.tile.rule, tuple(settings.items()))

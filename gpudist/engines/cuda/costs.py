@@ -4,8 +4,10 @@ Costs are in cycles of one warp scheduler, which issues one instruction a cycle.
 which give the same bits.
 """
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from cpu_ref.kernels.rule import Expression, Rule
 from gpudist.core.arrays import Array
@@ -89,25 +91,30 @@ class Tile(NamedTuple):
         return traffic_bytes / (MEMORY_BYTES_PER_CYCLE * SCHEDULERS * self.multiprocessors)
 
 
-class Plan(Protocol):
-    """One way to compute a tile."""
+@dataclass(frozen=True)
+class Plan(ABC):
+    """One way to compute a tile. It stays valid for fewer series of the same lengths."""
+
+    tile: Tile
 
     @property
-    def tile(self) -> Tile: ...
-
-    @property
+    @abstractmethod
     def variant(self) -> Variant: ...
 
     @property
+    @abstractmethod
     def cells_per_turn(self) -> int:
         """The cells that a lane computes in one turn of the kernel's hot loop."""
 
     @property
+    @abstractmethod
     def computed_cells(self) -> float:
         """The cells computed for a typical pair, with padding and ramps."""
 
+    @abstractmethod
     def cycles(self) -> float: ...
 
+    @abstractmethod
     def run(self, table: Table, x: Batch, y: Batch, out: Array) -> None:
         """Fills `out`, which is C-contiguous."""
 
@@ -117,7 +124,7 @@ def ceil_div(dividend: int, divisor: int) -> int:
 
 
 def resident_blocks(registers: float) -> int:
-    """The blocks that the compiler must leave room for: four hide the latency, fewer keep a large rule from spilling."""
+    """The blocks that the compiler must leave room for. Four hide latency; fewer keep large rules from spilling."""
     return max(2, min(4, int(REGISTERS / THREADS / registers)))
 
 

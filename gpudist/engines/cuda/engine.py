@@ -21,14 +21,14 @@ class CudaEngine(CupyEngine):
             return self._general.rate(table)
         return SHARE_OF_PEAK * self.peak_rate(table.parameters.dtype)
 
-    def cross(self, table: Table, x: Batch, y: Batch) -> Array:
+    def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if _needs_general_kernel(table):
             return self._general.cross(table, x, y)
         return self._compute(table, x, y, paired=False)
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if _needs_general_kernel(table):
-            return self._general.paired(table, x, y, cutoffs)
+            return self._general.paired(table, x, y)
         return self._compute(table, x, y, paired=True)
 
     def _compute(self, table: Table, x: Batch, y: Batch, *, paired: bool) -> Array:

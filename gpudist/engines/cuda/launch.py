@@ -7,9 +7,9 @@ from gpudist.core.arrays import Array, module_of
 from gpudist.engines.cuda.source import OPTIONS, THREADS, Variant
 
 
-def launch(variant: Variant, blocks: int, *arguments: Array, threads: int = THREADS) -> None:
+def launch(variant: Variant, blocks: int, *arguments: Array) -> None:
     """Starts a kernel on the current stream. CuPy checks no argument, so scalars must be NumPy's, of the exact type."""
-    _kernel(module_of(arguments[0]), variant)((blocks,), (threads,), arguments)
+    _kernel(module_of(arguments[0]), variant)((blocks,), (THREADS,), arguments)
 
 
 @lru_cache(maxsize=1024)

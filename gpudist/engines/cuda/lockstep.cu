@@ -28,30 +28,28 @@ lockstep(const Real* __restrict__ x_values, const long long* __restrict__ x_star
     const long long b = ((long long)(blockIdx.x % column_blocks) * BLOCK_COLUMNS + threadIdx.x % BLOCK_COLUMNS) * SIDE;
     if (a >= x_count || b >= y_count) return;
 
-    TilePoint x[SIDE], y[SIDE];
+    TilePoint next_x = {(const Vector*)(x_values + x_starts[a])}, next_y = {(const Vector*)(y_values + y_starts[b])};
     Real cells[SIDE][SIDE], totals[SIDE][SIDE];
-#pragma unroll
-    for (int k = 0; k < SIDE; k++) {
-        x[k] = {(const Vector*)(x_values + x_starts[a]), k};
-        y[k] = {(const Vector*)(y_values + y_starts[b]), k};
-    }
 #pragma unroll
     for (int k = 0; k < SIDE * SIDE; k++) cells[k / SIDE][k % SIDE] = 0;
 
     constexpr int POINTS_PER_TURN = POINTS;  // a pragma expands no macros
 #pragma unroll POINTS_PER_TURN
     for (int i = 0; i < length; i++) {
+        TilePoint x[SIDE], y[SIDE];
+#pragma unroll
+        for (int k = 0; k < SIDE; k++) {
+            x[k] = {next_x.first, k};
+            y[k] = {next_y.first, k};
+        }
         fold_channels(totals, x, y, p);
 #pragma unroll
         for (int k = 0; k < SIDE * SIDE; k++) {
             const int r = k / SIDE, c = k % SIDE;
             cells[r][c] = rule::diagonal(x[r], y[c], cells[r][c], totals[r][c], p);
         }
-#pragma unroll
-        for (int k = 0; k < SIDE; k++) {
-            x[k] = x[k].from(X_FEATURES);
-            y[k] = y[k].from(Y_FEATURES);
-        }
+        next_x = next_x.from(X_FEATURES);
+        next_y = next_y.from(Y_FEATURES);
     }
 
 #pragma unroll

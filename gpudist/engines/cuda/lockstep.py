@@ -7,7 +7,7 @@ import numpy as np
 
 from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch, Table
-from gpudist.engines.cuda.costs import Tile, ceil_div, resident_blocks
+from gpudist.engines.cuda.costs import Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
@@ -35,8 +35,7 @@ def _held_registers(tile: Tile, side: int) -> int:
 
 
 @dataclass(frozen=True)
-class Lockstep:
-    tile: Tile
+class Lockstep(Plan):
     side: int  # of a thread's square of pairs
 
     def __str__(self) -> str:
@@ -57,7 +56,8 @@ class Lockstep:
             "POINTS": self._points_per_turn,
             "BLOCK_ROWS": BLOCK_ROWS,
             "BLOCK_COLUMNS": BLOCK_COLUMNS,
-            "INTERLEAVED": True,
+            "X_INTERLEAVED": True,
+            "Y_INTERLEAVED": True,
             "RESIDENT_BLOCKS": resident_blocks(_held_registers(self.tile, self.side) + OTHER_REGISTERS),
         }
         return Variant("lockstep", self.tile.itemsize, self.tile.rule, tuple(settings.items()))

@@ -47,8 +47,8 @@ template <int FEATURES, bool PACKED> struct Series {
     }
 };
 
-typedef Series<X_FEATURES, false> XSeries;
-typedef Series<Y_FEATURES, INTERLEAVED> YSeries;
+typedef Series<X_FEATURES, X_INTERLEAVED> XSeries;
+typedef Series<Y_FEATURES, Y_INTERLEAVED> YSeries;
 
 // The series of a pair, which is numbered like its result. A y_count of 0 pairs x[i] with y[i].
 struct Pair {

@@ -25,7 +25,8 @@ __device__ __forceinline__ int warp_max(int value) {
 #if __CUDA_ARCH__ >= 800
     return __reduce_max_sync(WHOLE_WARP, value);
 #else
-    for (int distance = WARP / 2; distance; distance /= 2) value = max(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+    for (int distance = WARP / 2; distance; distance /= 2)
+        value = max(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
     return value;
 #endif
 }
@@ -140,7 +141,8 @@ struct Strip {
 
 // Sweeps the strip that begins at `first_column`, which is negative while a pair waits for longer ones in its warp.
 // Afterwards the lane that holds the last column has the last row in `strip.above`.
-__device__ __forceinline__ void sweep(Strip& strip, const Table& table, int first_column, int lane, const Parameters& p) {
+__device__ __forceinline__ void sweep(Strip& strip, const Table& table, int first_column, int lane,
+                                      const Parameters& p) {
     const int m = table.y.length, last_column = first_column + strip.lanes * COLUMNS - 1;
     const bool waiting = first_column < 0;
     const int last_lane = min(strip.lanes - 1, (m - 1 - first_column) / COLUMNS);
@@ -183,44 +185,40 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
 #endif
 }
 
+// The grid computes the pairs from `first_pair` up to `end_pair`, and has `scratch_rows` values of scratch for each.
 // The band's radius is radius + ceil(share_numerator / share_denominator * max(n, m)).
-// Scratch holds `scratch_rows` values for every pair that the grid works on at once.
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 wavefront(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, const int* __restrict__ x_lengths,
           const Real* __restrict__ y_values, const long long* __restrict__ y_starts, const int* __restrict__ y_lengths,
-          Real* __restrict__ out, long long pairs, long long y_count, const Parameters p, int lane_bits, int radius,
-          long long share_numerator, long long share_denominator, Real* scratch, int scratch_rows) {
+          Real* __restrict__ out, long long first_pair, long long end_pair, long long y_count, const Parameters p,
+          int lane_bits, int radius, long long share_numerator, long long share_denominator, Real* scratch,
+          int scratch_rows) {
     const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
-    const int pairs_per_warp = WARP >> lane_bits, place = threadIdx.x % WARP >> lane_bits;
-    const long long warp = (long long)blockIdx.x * (blockDim.x / WARP) + threadIdx.x / WARP;
-    const long long pairs_per_grid = (long long)gridDim.x * blockDim.x >> lane_bits;
+    const long long slot = ((long long)blockIdx.x * THREADS + threadIdx.x) >> lane_bits, number = first_pair + slot;
+    // Every lane of a warp takes part in each shuffle. Those past the last pair repeat it, but write nothing.
+    const bool spare = number >= end_pair;
+    if (__all_sync(WHOLE_WARP, spare)) return;
+    const Pair pair(spare ? end_pair - 1 : number, y_count);
+
+    const int n = x_lengths[pair.a], m = y_lengths[pair.b];
+    const int reach = radius + (int)((share_numerator * max(n, m) + share_denominator - 1) / share_denominator);
+    const Table table = {XSeries(x_values, x_starts[pair.a], n), YSeries(y_values, y_starts[pair.b], m),
+                         min(0, m - n) - reach, max(0, m - n) + reach};
 
     Strip strip;
     strip.lanes = lanes;
     // This is lane == 0, in a form that the assembler cannot choose to work out again in every step.
     strip.leads = __shfl_up_sync(WHOLE_WARP, lane, 1, lanes) == lane;
-    strip.scratch = MULTIPASS ? pinned(scratch + (warp * pairs_per_warp + place) * scratch_rows) : scratch;
+    strip.scratch = MULTIPASS ? pinned(scratch + slot * scratch_rows) : scratch;
 
-    // Whole warps enter and leave this loop. Lanes past the last pair repeat it, in scratch of their own.
-    for (long long first_pair = warp * pairs_per_warp; first_pair < pairs; first_pair += pairs_per_grid) {
-        const long long number = first_pair + place;
-        const Pair pair(number < pairs ? number : pairs - 1, y_count);
-        const int n = x_lengths[pair.a], m = y_lengths[pair.b];
-        const int reach = radius + (int)((share_numerator * max(n, m) + share_denominator - 1) / share_denominator);
-        const Table table = {XSeries(x_values, x_starts[pair.a], n), YSeries(y_values, y_starts[pair.b], m),
-                             min(0, m - n) - reach, max(0, m - n) + reach};
-
-        const int width = lanes * COLUMNS;
-        const int last_pass = MULTIPASS ? (m - 1) / COLUMNS >> lane_bits : 0;
+    const int last_pass = !MULTIPASS ? 0 : spare ? -1 : (m - 1) / COLUMNS >> lane_bits;
 #pragma unroll 1
-        for (int passes_left = MULTIPASS ? warp_max(last_pass) : 0; passes_left >= 0; passes_left--) {
-            sweep(strip, table, (last_pass - passes_left) * width, lane, p);
-            if (MULTIPASS) __syncwarp();  // orders one lane's writes to scratch before another's reads
-        }
-
-        const int home = m - 1 - strip.column;
-        if (number < pairs && home >= 0 && home < COLUMNS)
-            out[number] = rule::finish(element(strip.above, home), (Real)n, (Real)m, p);
-        if (!MULTIPASS) break;  // without scratch to share, the grid covers every pair
+    for (int passes_left = MULTIPASS ? warp_max(last_pass) : 0; passes_left >= 0; passes_left--) {
+        sweep(strip, table, (last_pass - passes_left) * lanes * COLUMNS, lane, p);
+        if (MULTIPASS) __syncwarp();  // orders one lane's writes to scratch before another's reads
     }
+
+    const int home = m - 1 - strip.column;
+    if (!spare && home >= 0 && home < COLUMNS)
+        out[number] = rule::finish(element(strip.above, home), (Real)n, (Real)m, p);
 }

@@ -1,7 +1,7 @@
 """Plans for wavefront.cu, which takes any tile."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,43 +9,37 @@ import numpy as np
 from cpu_ref.kernels import spans
 from gpudist.core.arrays import Array, module_of
 from gpudist.engines.base import Batch, Table
-from gpudist.engines.cuda.costs import LANE_COUNTS, LINE_BYTES, Tile, ceil_div, resident_blocks
+from gpudist.engines.cuda.costs import LANE_COUNTS, LINE_BYTES, Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
 
 COLUMN_COUNTS = range(2, 41, 2)  # with more, too few warps are resident
 MOST_BANDED_COLUMNS = 32  # the bits of a row's mask
-# Registers for a lane's columns and points of x. They leave three blocks resident, or four for one float32 feature,
-# whose cells have the least independent work to fill the waits.
-STRIP_REGISTERS = 140
-OTHER_REGISTERS = 28
+# Light cells have little independent work to fill their waits, so they leave four blocks resident, and others three.
+MOST_LIGHT_REGISTERS, MOST_REGISTERS = 128, 168
+WARPS_PER_LAUNCH = 256  # for each multiprocessor, if they need scratch: 16 waves keep the last one's idle time small
 FOLDED_COLUMNS = 4  # each has a total for every row of a step
 FOLDED_ROWS = {4: 8, 8: 4}  # by the size of a value: the totals take 32 registers
 RAGGED_SAMPLES = 8  # lengths at which a ragged tile's cost is estimated
 
 
 def plans(tile: Tile) -> Iterator["Wavefront"]:
-    for columns in _column_counts(tile):
-        for lanes in LANE_COUNTS:
-            yield Wavefront(tile, lanes, columns)
+    for lanes in LANE_COUNTS:
+        for plan in _strips(tile, lanes):
+            yield plan
             # Interleaving pays where y is read often: at every step, or by a thread that has few steps to make.
-            if not tile.paired and (tile.rule.fold or lanes == 1):
-                yield Wavefront(tile, lanes, columns, interleaved=True)
-            if lanes * columns >= tile.y.longest:
-                break
+            if tile.rule.fold or (lanes == 1 and not tile.paired):
+                yield replace(plan, interleaved=True)
 
 
-def _column_counts(tile: Tile) -> list[int]:
-    rule = tile.rule
-    if rule.fold:
-        return [FOLDED_COLUMNS]
-    most = (STRIP_REGISTERS // tile.words - 2 * rule.x_features) // (rule.y_features + 1)
-    if _is_banded(tile):
-        most = min(most, MOST_BANDED_COLUMNS)
-    counts = [count for count in COLUMN_COUNTS if count <= max(most, COLUMN_COUNTS[0])]
+def _strips(tile: Tile, lanes: int) -> list["Wavefront"]:
+    if tile.rule.fold:
+        return [Wavefront(tile, lanes, FOLDED_COLUMNS)]
+    narrowest, *wider = (Wavefront(tile, lanes, columns) for columns in COLUMN_COUNTS)
+    strips = [narrowest, *(strip for strip in wider if strip.fits)]
     # The tiles of a ragged job all differ. Were each to get its best fit, compiling would outlast computing.
-    return sorted({*counts[3::4], counts[-1]}) if tile.ragged else counts
+    return [*strips[3:-1:4], strips[-1]] if tile.ragged else strips
 
 
 def _radius(tile: Tile) -> int:
@@ -53,17 +47,11 @@ def _radius(tile: Tile) -> int:
     return tile.window.diagonals(longest, longest)[1]
 
 
-def _is_banded(tile: Tile) -> bool:
-    """Whether the band leaves out any cell or border cell of any pair."""
-    return _radius(tile) < max(tile.x.longest, tile.y.longest)
-
-
 @dataclass(frozen=True)
-class Wavefront:
-    tile: Tile
+class Wavefront(Plan):
     lanes: int
     columns: int
-    interleaved: bool = False
+    interleaved: bool = False  # y, and in a paired tile x too
 
     def __str__(self) -> str:
         passes = ceil_div(self.tile.y.longest, self.lanes * self.columns)
@@ -71,7 +59,8 @@ class Wavefront:
 
     @cached_property
     def banded(self) -> bool:
-        return _is_banded(self.tile)
+        """Whether the band leaves out any cell or border cell of any pair."""
+        return _radius(self.tile) < max(self.tile.x.longest, self.tile.y.longest)
 
     @property
     def multipass(self) -> bool:
@@ -91,19 +80,37 @@ class Wavefront:
         return self.tile.rule.x_features * self.tile.words == 1
 
     @property
-    def variant(self) -> Variant:
+    def _registers(self) -> float:
+        """An estimate, fitted to what the compiler needs in order not to spill."""
         tile, rule = self.tile, self.tile.rule
-        held = 0 if rule.fold else self.columns * (rule.y_features + 1) + 2 * rule.x_features
+        if rule.fold:
+            return MOST_LIGHT_REGISTERS
+        each_row = rule.x_features + self.prefetches + 1 + 2 * self.multipass
+        values = self.columns * (rule.y_features + 1) + self.rows * each_row
+        # Beyond DTW's three instructions, a light cell leaves results that its neighbours share.
+        shared = self.prefetches * self.columns * (tile.instructions(rule.cell) - 3) / 8
+        calls = 16 * rule.cell.reads("sqrt")  # its rare cases are a subroutine
+        return values * tile.words + shared + calls + (32 if self.multipass else 26)
+
+    @property
+    def fits(self) -> bool:
+        if self.banded and self.columns > MOST_BANDED_COLUMNS:
+            return False
+        return self._registers <= (MOST_LIGHT_REGISTERS if self.prefetches else MOST_REGISTERS)
+
+    @property
+    def variant(self) -> Variant:
         settings = {
             "COLUMNS": self.columns,
             "ROWS": self.rows,
             "MULTIPASS": self.multipass,
             "BANDED": self.banded,
-            "INTERLEAVED": self.interleaved,
+            "X_INTERLEAVED": self.interleaved and self.tile.paired,
+            "Y_INTERLEAVED": self.interleaved,
             "PREFETCH": self.prefetches,
-            "RESIDENT_BLOCKS": resident_blocks(held * tile.words + OTHER_REGISTERS),
+            "RESIDENT_BLOCKS": resident_blocks(self._registers),
         }
-        return Variant("wavefront", tile.itemsize, rule, tuple(settings.items()))
+        return Variant("wavefront", self.tile.itemsize, self.tile.rule, tuple(settings.items()))
 
     @property
     def cells_per_turn(self) -> int:
@@ -147,12 +154,13 @@ class Wavefront:
         return (ceil_div(min(x.longest, diagonals), self.rows) + 1) * self.rows
 
     @property
-    def warps(self) -> int:
-        """The size of the grid. If scratch is short, its warps take equal numbers of turns at the pairs."""
-        wanted = ceil_div(self.tile.pairs * self.lanes, WARP)
-        bytes_each = self.scratch_rows * self.tile.itemsize * WARP // self.lanes
-        most = max(1, self.tile.spare_bytes // bytes_each) if bytes_each else wanted
-        return ceil_div(wanted, ceil_div(wanted, most))
+    def pairs_per_launch(self) -> int:
+        tile = self.tile
+        if not self.scratch_rows:
+            return tile.pairs
+        affordable = max(1, tile.spare_bytes // (self.scratch_rows * tile.itemsize))
+        most = min(affordable, tile.multiprocessors * WARPS_PER_LAUNCH * WARP // self.lanes)
+        return ceil_div(tile.pairs, ceil_div(tile.pairs, most))  # equal shares, so that no launch is a remnant
 
     def cycles(self) -> float:
         tile, rule, lanes, columns, rows = self.tile, self.tile.rule, self.lanes, self.columns, self.rows
@@ -162,6 +170,8 @@ class Wavefront:
         y_span = lanes * y_loads * tile.itemsize / LINE_BYTES
         x_lines = x_loads * tile.x_series_per_warp(lanes) * min(lanes, 1 + x_span)
         y_lines = y_loads * (lanes if self.interleaved else tile.y_series_per_warp(lanes) * min(lanes, 1 + y_span))
+        if self.interleaved and tile.paired:
+            x_lines = x_loads * lanes
         y_reads = steps if rule.fold else passes
 
         step = rows * columns * tile.instructions(tile.rule.cell) + x_loads + rows * (3 + 4 * tile.words) + 3
@@ -171,28 +181,30 @@ class Wavefront:
         instructions = steps * step + masked * masking + passes * set_up + y_reads * y_loads
         warps = ceil_div(tile.pairs * lanes, WARP)
         lines = steps * (x_lines + self.multipass * 2 * WARP // lanes) + y_reads * y_lines
-        cycles = tile.cycles(warps, instructions, lines, self.warps)
+        cycles = tile.cycles(warps, instructions, lines, ceil_div(self.pairs_per_launch * lanes, WARP))
         # Scratch mostly stays in the L2 cache and overlaps with arithmetic, so it is charged one way only.
         cycles += tile.memory_cycles(tile.pairs * steps * (1 - 1 / passes) * rows * tile.itemsize)
         if self.interleaved:
             cycles += interleave_cycles(tile, tile.y.size, tile.y.longest * rule.y_features)
+        if self.interleaved and tile.paired:
+            cycles += interleave_cycles(tile, tile.x.size, tile.x.longest * rule.x_features)
         return cycles
 
     def run(self, table: Table, x: Batch, y: Batch, out: Array) -> None:
         tile, window = self.tile, table.window
-        threads = min(THREADS, self.warps * WARP)
-        blocks = ceil_div(self.warps * WARP, threads)
-        scratch = module_of(out).empty(blocks * threads // self.lanes * self.scratch_rows, out.dtype)
+        scratch = module_of(out).empty(self.pairs_per_launch * self.scratch_rows, out.dtype)
         if self.interleaved:
-            y = interleave(y)
+            x, y = interleave(x) if tile.paired else x, interleave(y)
         radius = window.numerator if window.kind == spans.BAND else 0
         share = (window.numerator, window.denominator) if window.kind == spans.BAND_FRACTION else (0, 1)
-        launch(
-            self.variant,
-            blocks,
-            *(x.values, x.starts, x.lengths, y.values, y.starts, y.lengths, out),
-            *(np.int64(tile.pairs), np.int64(0 if tile.paired else y.size), by_value(table.rule, table.parameters)),
-            *(np.int32(self.lanes.bit_length() - 1), np.int32(radius), *np.array(share, np.int64)),
-            *(scratch, np.int32(self.scratch_rows)),
-            threads=threads,
-        )
+        for first in range(0, tile.pairs, self.pairs_per_launch):
+            end = min(first + self.pairs_per_launch, tile.pairs)
+            launch(
+                self.variant,
+                ceil_div((end - first) * self.lanes, THREADS),
+                *(x.values, x.starts, x.lengths, y.values, y.starts, y.lengths, out),
+                *np.array([first, end, 0 if tile.paired else y.size], np.int64),
+                by_value(table.rule, table.parameters),
+                *(np.int32(self.lanes.bit_length() - 1), np.int32(radius), *np.array(share, np.int64)),
+                *(scratch, np.int32(self.scratch_rows)),
+            )

@@ -11,11 +11,11 @@ __device__ __forceinline__ Real pick(bool condition, Real a, Real b) { return co
 #if defined(__CUDACC_VER_MAJOR__) && REAL_BYTES == 4  // NVIDIA's compiler, not a build for the host
 // CuPy always compiles with -ftz=true, which would flush float32 subnormals that the CPU keeps. The option does not
 // reach inline PTX, and the assembler still folds these into operand modifiers and predicates.
-#define PTX_UNARY(name, instruction)                       \
-    __device__ __forceinline__ float name(float a) {       \
-        float result;                                      \
+#define PTX_UNARY(name, instruction)                         \
+    __device__ __forceinline__ float name(float a) {         \
+        float result;                                        \
         asm(instruction " %0, %1;" : "=f"(result) : "f"(a)); \
-        return result;                                     \
+        return result;                                       \
     }
 #define PTX_BINARY(name, instruction)                                    \
     __device__ __forceinline__ float name(float a, float b) {            \

@@ -1,0 +1,58 @@
+"""What only NVIDIA's compiler can show."""
+
+import pytest
+
+from gpudist.engines.cuda.source import Variant
+
+nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
+
+from bench.instructions import Job, compile_variant, count, disassemble, hot_loop  # noqa: E402
+
+FAMILIES = [
+    Job("erp", 100),
+    Job("dtw", 3000, "float64"),
+    Job("lcss", 9000, band=2000),
+    Job("erp", 100, channels=20),
+    Job("edr", 100, band=4),
+    Job("dtw", 300, channels=3, band=20),
+    Job("dtw", 100, band=0),
+    Job("dtw", 100, "float64", channels=20, band=0),
+]
+
+
+@pytest.mark.parametrize("architecture", [75, 90, max(nvrtc.nvrtcGetSupportedArchs()[1])])
+def test_every_kernel_family_compiles(architecture):
+    variants = [Variant("interleave", 4), *(job.plan().variant for job in FAMILIES)]
+    assert {variant.kernel for variant in variants} == {"interleave", "wavefront", "band", "lockstep"}
+    for variant in variants:
+        assert variant.kernel.encode() in compile_variant(variant, architecture)
+
+
+@pytest.mark.parametrize(
+    ("job", "most_per_cell"),
+    [
+        (Job("dtw", 127), 3.4),
+        (Job("dtw", 2047), 3.4),
+        (Job("dtw", 24), 3.8),
+        (Job("dtw", 20_000), 3.8),
+        (Job("dtw", 511, band=52), 3.8),
+        (Job("dtw", 20_000, band=2000), 3.8),
+        (Job("dtw", 512, "float64"), 8.6),
+        (Job("erp", 512), 5.7),
+        (Job("edr", 512), 6.2),
+        (Job("lcss", 512), 6.2),
+    ],
+    ids=str,
+)
+def test_hot_loops_are_short_and_spill_nothing(job, most_per_cell):
+    per_cell, _, spills = count(job.plan())
+    assert 3 < per_cell <= most_per_cell
+    assert spills == 0
+
+
+@pytest.mark.parametrize("metric", ["dtw", "erp", "edr"])
+def test_cells_keep_subnormals_although_cupy_asks_to_flush_them(metric):
+    plan = Job(metric, 100, channels=1 if metric == "erp" else 2).plan()
+    opcodes = hot_loop(disassemble(compile_variant(plan.variant, 90)), plan.cells_per_turn)
+    assert "FADD" in opcodes
+    assert not [opcode for opcode in opcodes if "FTZ" in opcode]
