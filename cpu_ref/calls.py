@@ -67,7 +67,7 @@ def _job(X: Any, Y: Any, metric: str, *, dtype: Any = None, channels_first: bool
     # The tables are compiled without bounds checks.
     if len({series.shape[1] for series in xs + ys}) > 1:
         raise ValueError("every series must have the same number of channels")
-    options = {name: value for name, value in options.items() if name not in IGNORED_OPTIONS}
+    options = {name: value for name, value in options.items() if value is not None and name not in IGNORED_OPTIONS}
     return Job(xs, xs if Y is None else ys, measure(metric, dtype, **options), dtype)
 
 

@@ -166,6 +166,7 @@ def test_the_kernels_itakura_window_is_the_references(slope):
     ("x", "y", "metric", "options", "expected"),
     [
         (X, Y, "dtw", {}, math.sqrt(21)),
+        (X, Y, "dtw", {"root": None, "cost": None, "band": None}, math.sqrt(21)),
         (X, Y, "dtw", {"root": False}, 21),
         (X, Y, "dtw", {"band": 1}, math.sqrt(45)),
         (X, Y, "dtw", {"band": 0}, math.sqrt(51)),
