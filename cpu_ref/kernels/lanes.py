@@ -155,7 +155,7 @@ def run_group(
     stride = limits.shape[1] if len(limits) > 1 else 0
     width = m if stride else min(m, limits[0, ANY_HIGHEST] - limits[0, ANY_LOWEST] + 1)
     cells = _CELLS_BETWEEN_CUTOFF_CHECKS if len(cutoffs) else _CELLS_BETWEEN_STOP_CHECKS
-    most_rows = _ROWS_AT_A_TIME * (1 + np.int32(cells // _ROWS_AT_A_TIME - 1) // np.int32(width))
+    most_rows = _ROWS_AT_A_TIME * (1 + (cells // _ROWS_AT_A_TIME - 1) // width)
     call(program[BORDERS], (p, x, x_is_shared, group.y, n, m, row, group.column, group.reach))
     done = 0
     while done < n and not stop[0]:

@@ -10,6 +10,7 @@ Memory, in vectors unless stated:
             the widest bounds over the lanes, the narrowest, each lane's lowest, each lane's highest
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ ANY_LOWEST, ANY_HIGHEST, ALL_LOWEST, ALL_HIGHEST, LANE_LIMITS = range(5)  # posi
 _MOST_HELD_FEATURES = 2
 
 
-class Writer:
+class Writer(ABC):
     """What the functions of one rule have in common."""
 
     def __init__(self, module: ir.Module, name: str, arity: int, rule: Rule, machine: Machine, dtype: np.dtype) -> None:
@@ -38,6 +39,9 @@ class Writer:
         expressions = (rule.cell, rule.finish, *([rule.fold] if rule.fold else []))
         used = {step.literal for expression in expressions for step in expression.steps if step.word == "p"}
         self.parameters = {position: self.code.spread(parameters[int(position or 0)]) for position in used}
+
+    @abstractmethod
+    def write(self) -> None: ...
 
     def evaluate(self, expression: Expression, **inputs: Any) -> ir.Value:
         return self.code.evaluate(expression, nonnegative=self.rule.nonnegative, p=self.parameters, **inputs)
@@ -251,7 +255,7 @@ class Least(Writer):
         code.give()
 
 
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, tuple[type[Writer], int]] = {
     "borders": (Borders, 9),
     "sweep": (Sweep, 13),
     "lockstep": (Lockstep, 5),

@@ -28,7 +28,7 @@ def move(array: Array, xp: ModuleType) -> Array:
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
-    """A read-only view. Numba compiles a kernel again for read-only arrays, so callers' data is always passed as one."""
+    """A read-only view. Numba compiles again for read-only arrays, so callers' data is always passed as one."""
     view = array.view()
     view.setflags(write=False)
     return view

@@ -10,7 +10,7 @@ from gpudist.core.arrays import Array, frozen, module_of, on_gpu, to_host
 from gpudist.core.collection import Collection
 
 _POINTS_AT_A_TIME = 2**24  # bounds temporary arrays, and the wait for Ctrl-C on a slow disk
-_BITS = {4: np.uint32, 8: np.uint64}
+_BITS: dict[int, Any] = {4: np.uint32, 8: np.uint64}
 
 
 class Magnitudes(NamedTuple):

@@ -1,0 +1,1 @@
+"""Speed and memory, beside whichever peers are installed. Run `python -m bench --help`."""

@@ -1,0 +1,32 @@
+"""Prints one table for each suite. A suite is a module with a `rows()` generator."""
+
+import argparse
+import importlib
+
+import gpudist as gd
+from bench.harness import installed_versions, print_table
+
+SUITES = [
+    "matrices",
+    "latency",
+    "shapes",
+    "neighbours",
+    "gpu",
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default, all")
+    chosen = parser.parse_args().suites or SUITES
+    if unknown := set(chosen) - set(SUITES):
+        parser.error(f"no suite named {', '.join(sorted(unknown))}")
+    print("; ".join(f"{device.name}: {device.detail}" for device in gd.devices() if device.usable))
+    print(installed_versions())
+    for name in chosen:
+        suite = importlib.import_module(f"bench.{name}")
+        print(f"\n## {name}: {suite.__doc__.splitlines()[0]}\n")
+        print_table(suite.rows())
+
+
+main()
