@@ -109,6 +109,7 @@ def test_labels_can_be_words_or_long_integers(read):
     data = read('target,1.5,2\n"up; then down",3,4\n1.0e+00,5,6\ntarget,7,8\n')
     assert data.labels.tolist() == ["target", "up; then down", "1", "target"]
     assert read(f"{2**53},1\n{2**53 + 1},1\n").labels.tolist() == [2**53, 2**53 + 1]
+    assert read("caf\u00e9,1\ncafe\u0301,2\n").labels.tolist() == ["caf\u00e9"] * 2
 
 
 def test_the_archives_files_of_every_vintage(data_folder):

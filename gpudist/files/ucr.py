@@ -3,6 +3,7 @@
 import math
 import reprlib
 import string
+import unicodedata
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
@@ -86,7 +87,7 @@ def _label(row: Row) -> int | str:
     if number is None:
         if None not in map(number_in, text.split()):
             raise row.error(f"{reprlib.repr(text)} is split by blanks, but other columns are not")
-        return text
+        return unicodedata.normalize("NFC", text)  # An accent can be encoded in two ways.
     if math.isnan(number):
         raise row.error("the label is missing")
     if not number.is_integer():
