@@ -1,12 +1,16 @@
 """The processor that sweeps are compiled for, and the compiler."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
+from typing import TypeVar
 
 from llvmlite import binding, ir
 from numba.core import config
 from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
+
+Code = TypeVar("Code")
 
 
 @dataclass(frozen=True)
@@ -54,3 +58,19 @@ def this_machine() -> Machine:
     """The host, or the older processor that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES describe."""
     features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     return Machine(binding.get_process_triple(), config.CPU_NAME or binding.get_host_cpu_name(), features)
+
+
+def compiled_once(build: Callable[..., Code]) -> Callable[..., Code]:
+    """Keeps loaded code for good. With functools.cache, two threads could both build, and one's code be freed."""
+    kept: dict[Hashable, Code] = {}
+
+    @wraps(build)
+    def lookup(*key: Hashable) -> Code:
+        if (code := kept.get(key)) is not None:
+            return code
+        with global_compiler_lock:
+            if key not in kept:
+                kept[key] = build(*key)
+            return kept[key]
+
+    return lookup

@@ -12,13 +12,12 @@ Memory, in vectors unless stated:
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 
-from cpu_ref.kernels.machine import Machine, this_machine
+from cpu_ref.kernels.machine import Machine, compiled_once, this_machine
 from cpu_ref.kernels.rule import Expression, Rule
 from cpu_ref.kernels.simd import INDEX, INT32, Function, Index, Lookup, Memory
 
@@ -279,7 +278,7 @@ class Compiled(NamedTuple):
     owner: Any  # keeps the code in memory
 
 
-@cache
+@compiled_once
 def compiled(rule: Rule, dtype: np.dtype) -> Compiled:
     machine = this_machine()
     loaded = machine.load(write_module(rule, machine, dtype))
