@@ -60,7 +60,7 @@ def envelope_bounds(engine: Engine, traced: Traced, window: Window, queries: Bat
     xp, rows = engine.xp, candidates.shortest
     shapes = (rows, candidates.longest, queries.shortest, queries.longest)
     points = padded(queries)[:, :, : traced.width]
-    envelopes = batch_of(xp.concatenate(envelope(points, *_reach(window, *shapes)), axis=2))
+    envelopes = batch_of(xp.concatenate(envelope(points, *reach(window, *shapes)), axis=2))
     beginnings = candidates._replace(lengths=xp.full(candidates.size, rows, np.int32), longest=rows)
     bounds = engine.cross(_bound_table(traced), envelopes, beginnings)
     if not _finish_reads_lengths(traced):
@@ -90,9 +90,7 @@ def _bound_table(traced: Traced) -> Table:
 
 
 @lru_cache(maxsize=64)
-def _reach(
-    window: Window, rows: int, most_rows: int, least_columns: int, columns: int
-) -> tuple[np.ndarray, np.ndarray]:
+def reach(window: Window, rows: int, most_rows: int, least_columns: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     """The columns that each of the first `rows` rows can touch, in any table with sides in these ranges."""
     if window.kind == spans.ITAKURA and (rows, least_columns) == (most_rows, columns):
         first, last = np.array([spans.itakura_span(*window[1:], rows, columns, i) for i in range(rows)]).T

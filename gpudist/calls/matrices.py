@@ -12,6 +12,8 @@ from gpudist.core.arrays import Array
 
 _ONE_PAIR = Run(slice(0, 1))
 
+TileValues = Callable[[Job, Plan, Tile], Array]
+
 
 def distance(x: Any, y: Any, metric: str = "dtw", **options: Any) -> float:
     """The distance between two series, each (time,) or (time, channels).
@@ -58,7 +60,10 @@ def cdist(X: Any, Y: Any = None, metric: str = "dtw", *, out: Any = None, **opti
            [5., 0.]])
     """
     refuse_metric_as_y("cdist", Y)
-    job = Job(X, Y, metric, options)
+    return fill_matrix(Job(X, Y, metric, options), compute, out)
+
+
+def fill_matrix(job: Job, values_of: TileValues, out: Any = None) -> Array:
     output, plan = Output(job, (len(job.x), len(job.y)), out), Plan(job)
 
     def write(tile: Tile, values: Array) -> None:
@@ -67,7 +72,7 @@ def cdist(X: Any, Y: Any = None, metric: str = "dtw", *, out: Any = None, **opti
         if tile.mirrored:
             _put(output, columns, rows, values.T)
 
-    return _fill(job, plan, output, write)
+    return _fill(job, plan, output, values_of, write)
 
 
 def pdist(X: Any, metric: str = "dtw", *, out: Any = None, **options: Any) -> Array:
@@ -92,7 +97,7 @@ def pdist(X: Any, metric: str = "dtw", *, out: Any = None, **options: Any) -> Ar
             i, j = xp.minimum(i, j), xp.maximum(i, j)
         output.array[condensed_position(count, i, j)] = values
 
-    return _fill(job, plan, output, write)
+    return _fill(job, plan, output, compute, write)
 
 
 def condensed_position(count: int, i: Array, j: Array) -> Array:
@@ -107,9 +112,12 @@ def compute(job: Job, plan: Plan, tile: Tile) -> Array:
     return results
 
 
-def _fill(job: Job, plan: Plan, output: Output, write: Callable[[Tile, Array], None]) -> Array:
+def _fill(job: Job, plan: Plan, output: Output, values_of: TileValues, write: Callable[[Tile, Array], None]) -> Array:
+    def work(tile: Tile) -> None:
+        output.deliver(values_of(job, plan, tile), lambda values: write(tile, values))
+
     with job.engine.running():
-        job.run(lambda tile: output.deliver(compute(job, plan, tile), lambda values: write(tile, values)), plan.tiles())
+        job.run(work, plan.tiles())
     return output.array
 
 
