@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import cache, cached_property, wraps
 from typing import TypeVar
 
 from llvmlite import binding, ir
@@ -22,7 +22,7 @@ class Machine:
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")
 
-    @property
+    @cached_property
     def vector_bytes(self) -> int:
         """One AVX-512 or AVX2 register, or two of NEON's."""
         return 64 if self.has("avx512f") else 32

@@ -9,7 +9,7 @@ import numpy as np
 
 
 def whole_number(name: str, value: Any, *, least: int, hint: str = "") -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, bool) or not isinstance(value, int | Integral):
         raise TypeError(f"{name} must be an integer, not {value!r}. {hint}".strip())
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}, not {value}. {hint}".strip())
@@ -17,7 +17,7 @@ def whole_number(name: str, value: Any, *, least: int, hint: str = "") -> int:
 
 
 def real_number(name: str, value: Any, *, least: float = -math.inf, most: float = math.inf, hint: str = "") -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, float | Real):
         raise TypeError(f"{name} must be a number, not {value!r}. {hint}".strip())
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}")

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpu_ref.kernels import extremes
-from gpudist.core.arrays import Array, frozen, module_of, on_gpu, to_host
+from gpudist.core.arrays import Array, frozen, module_of, to_host
 from gpudist.core.collection import Collection
 
-_POINTS_AT_A_TIME = 2**24  # bounds temporary arrays, and the wait for Ctrl-C on a slow disk
-_BITS: dict[int, Any] = {4: np.uint32, 8: np.uint64}
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+_VALUES_AT_A_TIME = 2**24  # bounds temporary arrays, and the wait for Ctrl-C on a slow disk
+_BITS: dict[int, np.ndarray] = {4: np.empty(0, np.uint32), 8: np.empty(0, np.uint64)}
 
 
 class Magnitudes(NamedTuple):
@@ -37,7 +39,10 @@ RANGES = {
 
 def working_dtype(requested: Any, *collections: Collection) -> np.dtype:
     if requested is None:
-        return np.dtype(np.float32 if all(series.values.dtype == np.float32 for series in collections) else np.float64)
+        for series in collections:
+            if series.values.dtype != FLOAT32:
+                return FLOAT64
+        return FLOAT32
     try:
         dtype = np.dtype(requested)
     except TypeError:
@@ -51,30 +56,29 @@ def finite_magnitudes(series: Collection) -> Magnitudes:
     """Raises on the first NaN or infinity."""
     if series.values.dtype.kind != "f":
         return Magnitudes(1.0, 2.0 ** (8 * series.values.dtype.itemsize))
-    flat, least, greatest = series.values.reshape(-1), math.inf, 0.0
-    for start in range(0, len(flat), _POINTS_AT_A_TIME):
-        part = flat[start : start + _POINTS_AT_A_TIME]
+    values, least, greatest = series.values, math.inf, 0.0
+    points = max(1, _VALUES_AT_A_TIME // values.shape[1])
+    for start in range(0, len(values), points):
+        part = values[start : start + points]
         low, high = _magnitudes(part)
         if not high < math.inf:
-            position = start + int(module_of(part).isfinite(part).argmin())
-            point, channel = divmod(position, series.channels)
-            where = series.describe_point(point) + (f", channel {channel}," if series.channels > 1 else "")
-            value = float(flat[position])
+            point, channel = divmod(int(module_of(part).isfinite(part).argmin()), series.channels)
+            where = series.describe_point(start + point) + (f", channel {channel}," if series.channels > 1 else "")
+            value = float(part[point, channel])
             cure = "; fill gaps and drop padding first" if math.isnan(value) else ""
             raise ValueError(f"{where} is {'NaN' if cure else value}{cure}")
         least, greatest = min(least, low or math.inf), max(greatest, high)
     return Magnitudes(least, greatest)
 
 
-def _magnitudes(flat: Array) -> list[float]:
-    unsigned = _BITS[flat.itemsize]
-    if on_gpu(flat):
-        bits = flat.view(unsigned) & unsigned(np.iinfo(unsigned).max >> 1)
-        found = module_of(flat).stack([(bits - unsigned(1)).min() + unsigned(1), bits.max()]).get()
-    else:
-        found = np.empty(2, unsigned)
-        extremes.magnitudes(frozen(flat).view(unsigned), found)
-    return found.view(flat.dtype).tolist()
+def _magnitudes(values: Array) -> tuple[float, float]:
+    if isinstance(values, np.ndarray):
+        return extremes.magnitudes(frozen(values), _BITS[values.itemsize])
+    unsigned = _BITS[values.itemsize].dtype.type
+    bits = values.view(unsigned) & unsigned(np.iinfo(unsigned).max >> 1)
+    found = module_of(values).stack([(bits - unsigned(1)).min() + unsigned(1), bits.max()])
+    least, greatest = found.get().view(values.dtype).tolist()
+    return least, greatest
 
 
 def refuse_vanishing(x: Collection, y: Collection, floor: float, dtype: np.dtype) -> None:

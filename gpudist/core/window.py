@@ -1,6 +1,7 @@
 """The part of the table that a warping path may visit."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cpu_ref.kernels import spans
@@ -27,6 +28,8 @@ class Window(NamedTuple):
 
     def cells(self, n: int, m: int) -> int:
         """How many cells are inside: exact, except for Itakura's, which is its area."""
+        if self.kind == spans.FULL:
+            return n * m
         if self.kind == spans.ITAKURA:
             steep, shallow = self.numerator, self.denominator
             return max(n, m, n * m * (steep - shallow) // (steep + shallow))
@@ -35,10 +38,12 @@ class Window(NamedTuple):
         return n * m - below * (below + 1) // 2 - above * (above + 1) // 2
 
 
-LOCKSTEP = Window(spans.BAND, 0)
+WHOLE_TABLE, LOCKSTEP = Window(), Window(spans.BAND, 0)
 
 
 def window_from(band: Any = None, band_fraction: Any = None, itakura: Any = None) -> Window:
+    if band is None and band_fraction is None and itakura is None:
+        return WHOLE_TABLE
     given = [
         name for name, value in zip(WINDOW_OPTIONS, (band, band_fraction, itakura), strict=True) if value is not None
     ]
@@ -52,13 +57,12 @@ def window_from(band: Any = None, band_fraction: Any = None, itakura: Any = None
         real_number("band_fraction", band_fraction, least=0, most=1, hint=hint)
         share = _as_written(band_fraction, 10**9) or Fraction(int(band_fraction > 0), 10**9)
         return Window(spans.BAND_FRACTION, share.numerator, share.denominator)
-    if itakura is not None:
-        real_number("itakura", itakura, least=1, most=MAX_SLOPE, hint="It is the steepest slope, usually 2.")
-        slope = _as_written(itakura, 10**6)
-        return Window(spans.ITAKURA, slope.numerator, slope.denominator)
-    return Window()
+    real_number("itakura", itakura, least=1, most=MAX_SLOPE, hint="It is the steepest slope, usually 2.")
+    slope = _as_written(itakura, 10**6)
+    return Window(spans.ITAKURA, slope.numerator, slope.denominator)
 
 
+@lru_cache(maxsize=256, typed=True)
 def _as_written(number: float, largest_denominator: int) -> Fraction:
     """0.07 as 7/100: in binary, 0.07 * 100 is above 7. The limit keeps the kernels' products inside 64 bits."""
     return Fraction(str(number)).limit_denominator(largest_denominator)
