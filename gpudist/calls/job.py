@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from gpudist.calls.progress import progress_bar
 from gpudist.core import intake
-from gpudist.core.arrays import Array, module_of, move, on_gpu
+from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import flag, whole_number
 from gpudist.core.values import RANGES, finite_magnitudes, refuse_vanishing, working_dtype
@@ -55,8 +55,17 @@ class Job:
     """Everything is checked here, before any work. `y` is `x` itself where the caller gave only one collection."""
 
     def __init__(
-        self, X: Any, Y: Any, metric: Any, options: dict[str, Any], *, single: bool = False, paired: bool = False
+        self,
+        X: Any,
+        Y: Any,
+        metric: Any,
+        options: dict[str, Any],
+        *,
+        single: bool = False,
+        paired: bool = False,
+        repeats: int = 1,
     ) -> None:
+        """`repeats` says that the input is a sample of work so many times its size."""
         own_options = lookup(metric).defaults
         if options:
             check_option_names(metric, options, (*own_options, *SHARED_OPTIONS))
@@ -84,6 +93,7 @@ class Job:
         self.home = module_of(self.resident)  # where the result belongs
         ordinal = _gpu_holding(x, y)
         self.pairs = len(x) if paired else len(x) * (len(x) + 1) // 2 if self.halved else len(x) * len(y)
+        self.pairs *= repeats
         mean_cells = window.cells(len(x.values) // len(x), len(y.values) // len(y))
         self.work = float(self.pairs * mean_cells * self.table.rule.operations)
         moved_bytes = (x.values.size + y.values.size + self.pairs) * self.dtype.itemsize
@@ -94,7 +104,7 @@ class Job:
 
     def at_home(self) -> AbstractContextManager[Any]:
         """Makes the GPU that holds the caller's arrays the current one."""
-        return nullcontext() if self.resident is None else self.resident.device
+        return device_of(self.resident)
 
     def _check_values(self) -> bool:
         """Raises unless the dtype can hold each cell's arithmetic, and says whether their sum might still overflow."""

@@ -1,6 +1,7 @@
 """The few things that differ between NumPy and CuPy arrays. Nothing here imports CuPy."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -16,6 +17,11 @@ def on_gpu(array: object) -> bool:
 
 def module_of(array: Array) -> ModuleType:
     return sys.modules["cupy"] if on_gpu(array) else np
+
+
+def device_of(array: Array) -> AbstractContextManager[Any]:
+    """Makes the GPU that holds an array the current one."""
+    return array.device if on_gpu(array) else nullcontext()
 
 
 def to_host(array: Array) -> np.ndarray:

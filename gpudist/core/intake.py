@@ -13,16 +13,18 @@ from gpudist.core.limits import MAX_CHANNELS, MAX_LENGTH
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
-def one_series(name: str, data: Any, channels_first: bool | None) -> Collection:
+def one_series(name: str, data: Any, channels_first: bool | None, most_points: float = MAX_LENGTH) -> Collection:
+    if isinstance(data, Collection):
+        return data
     array = _numbers(name, data)
     if array.ndim not in (1, 2):
         hint = " For collections, use cdist or paired." if array.ndim > 2 else ""
         raise ValueError(f"{name} must be one series, (time,) or (time, channels), not shape {array.shape}.{hint}")
-    return _from_array(name, array[None], channels_first, single=True)
+    return _from_array(name, array[None], channels_first, single=True, most_points=most_points)
 
 
 def many_series(name: str, data: Any, channels_first: bool | None) -> Collection:
-    if _holds_series_apart(data):
+    if holds_series_apart(data):
         items = list(data)
         if not items:
             raise ValueError(f"{name} holds no series")
@@ -44,7 +46,7 @@ def many_series(name: str, data: Any, channels_first: bool | None) -> Collection
     return _from_array(name, array, channels_first, single=False)
 
 
-def _holds_series_apart(data: Any) -> bool:
+def holds_series_apart(data: Any) -> bool:
     if hasattr(data, "ndim"):
         return data.ndim == 1 and getattr(data.dtype, "kind", None) == "O"
     return isinstance(data, Iterable) and not (
@@ -52,14 +54,16 @@ def _holds_series_apart(data: Any) -> bool:
     )
 
 
-def _from_array(name: str, array: Array, channels_first: bool | None, *, single: bool) -> Collection:
+def _from_array(
+    name: str, array: Array, channels_first: bool | None, *, single: bool, most_points: float = MAX_LENGTH
+) -> Collection:
     if array.ndim == 2:
         array = array[:, :, None]
     elif channels_first:
         array = array.transpose(0, 2, 1)
     if array.size == 0:
         raise ValueError(f"{name if single else f'series 0 of {name}'} is empty")
-    _check_size(name, array.shape[1], array.shape[2], channels_first)
+    _check_size(name, array.shape[1], array.shape[2], channels_first, most_points)
     return Collection.of_array(name, module_of(array).ascontiguousarray(array), single=single)
 
 
@@ -88,14 +92,16 @@ def _from_list(name: str, items: list[Any], channels_first: bool | None) -> Coll
     return Collection.of_lengths(name, xp.ascontiguousarray(values), lengths)
 
 
-def _check_size(name: str, longest: int, channels: int, channels_first: bool | None) -> None:
+def _check_size(
+    name: str, longest: int, channels: int, channels_first: bool | None, most_points: float = MAX_LENGTH
+) -> None:
     if channels_first is None and channels > longest:
         raise ValueError(
             f"{name} reads as {channels} channels of only {longest} time step{'s' * (longest > 1)}. Pass "
             "channels_first=True if its order is (channels, time), or channels_first=False if this reading is right."
         )
-    if longest > MAX_LENGTH:
-        raise ValueError(f"{name} has a series of {longest:,} points; the limit is {MAX_LENGTH:,}")
+    if longest > most_points:
+        raise ValueError(f"{name} has a series of {longest:,} points; the limit is {most_points:,}")
     if channels > MAX_CHANNELS:
         raise ValueError(f"{name} has {channels:,} channels; the limit is {MAX_CHANNELS:,}")
 

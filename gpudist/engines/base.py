@@ -95,6 +95,11 @@ class Engine(ABC):
         for task in tasks:
             work(task)
 
+    @property
+    def stopping(self) -> bool:
+        """Whether `each` has been interrupted, and is waiting for work on other threads to return."""
+        return False
+
     def download(self, tile: Array, consume: Callable[[np.ndarray], None]) -> None:
         """Hands a host copy of a result to `consume`, perhaps later and on another thread. The copy is only lent."""
         consume(to_host(tile))

@@ -64,6 +64,10 @@ class CpuEngine(Engine):
         lanes.paired(program, table.parameters, tuple(table.window), *_arrays(x), *_arrays(y), cutoffs, out, self._stop)
         return out
 
+    @property
+    def stopping(self) -> bool:
+        return bool(self._stop[0])
+
     def each(self, work: Callable[[Task], None], tasks: Iterable[Task]) -> None:
         """The caller's thread only waits, so it sees Ctrl-C at once and can tell the kernels to stop.
 
