@@ -18,6 +18,7 @@ from cpu_ref.kernels.sweep import (
     ANY_LOWEST,
     BORDERS,
     FINISH,
+    INTERLEAVE,
     LANE_LIMITS,
     LANES,
     LEAST,
@@ -47,6 +48,7 @@ class Group(NamedTuple):
     stage: Array
     results: Array
     lengths: Array  # (2, lanes): each lane's n and m
+    addresses: Array  # of each lane's or each row's series
     reach: Array
     limits: Array  # (1 or rows, record)
 
@@ -71,7 +73,8 @@ def new_group(program: Array, window: Window, x: Array, y: Array, n: int, m: int
         aligned(n * lanes, x),
         stage,
         aligned(rows * lanes, x),
-        np.empty((2, lanes), np.int32),
+        np.zeros((2, lanes), np.int32),
+        np.empty(max(lanes, rows), np.int64),
         np.empty((2, lanes), np.int32),
         np.empty((n if window[0] == spans.ITAKURA else 1, LANE_LIMITS + 2 * lanes), np.int32),
     )
@@ -86,21 +89,42 @@ def greatest(lengths: Array) -> int:
 
 
 @helper
-def pack(values: Array, starts: Array, lengths: Array, first: int, packed: Array, lane_lengths: Array) -> None:
-    """Interleaves the series from `first` on. Spare lanes repeat the last one, and short series end in zeros."""
-    lanes, features = len(lane_lengths), values.shape[1]
+def pack(program: Array, values: Array, starts: Array, lengths: Array, first: int, group: Group, side: int) -> bool:
+    """Interleaves the series from `first` on as the group's x (side 0) or y (1), and says if any length changed.
+
+    Spare lanes repeat the last series, and short series end in zeros.
+    """
+    lanes, features, packed = program[LANES], values.shape[1], group.y if side else group.x
+    shortest, longest, changed = lengths[first], lengths[first], False
     for lane in range(lanes):
-        lane_lengths[lane] = lengths[min(first + lane, len(starts) - 1)]
-    flat, end, step = values.reshape(-1), greatest(lane_lengths) * features, np.uint64(lanes)
-    for lane in range(lanes):
-        source, count = np.uint64(starts[min(first + lane, len(starts) - 1)] * features), lane_lengths[lane] * features
-        target = np.uint64(lane)  # unsigned indices skip Numba's test for negative ones
-        for position in range(np.uint64(count)):
-            packed[target] = flat[source + position]
-            target += step
-        for _ in range(count, end):
-            packed[target] = 0
-            target += step
+        series = min(first + lane, len(starts) - 1)
+        changed |= group.lengths[side, lane] != lengths[series]
+        group.lengths[side, lane] = lengths[series]
+        group.addresses[lane] = address_of(values, starts[series])
+        shortest, longest = min(shortest, lengths[series]), max(longest, lengths[series])
+    done = shortest * features if shortest * features >= lanes else 0
+    call(program[INTERLEAVE], (values, group.addresses, done, packed))
+    flat = values.reshape(-1)
+    for position in range(done, longest * features):
+        for lane in range(lanes):
+            source = starts[min(first + lane, len(starts) - 1)] * features + position
+            packed[position * lanes + lane] = flat[source] if position < group.lengths[side, lane] * features else 0
+    return changed
+
+
+@helper
+def address_of(values: Array, point: int) -> int:
+    return np.int64(values.ctypes.data) + point * values.strides[0]
+
+
+@helper
+def share_length(group: Group, n: int) -> bool:
+    """Gives every lane an x of length n, and says if that is a change."""
+    changed = False
+    for lane in range(group.lengths.shape[1]):
+        changed |= group.lengths[0, lane] != n
+        group.lengths[0, lane] = n
+    return changed
 
 
 @helper
@@ -197,14 +221,13 @@ def cross(
     lanes = program[LANES]
     group = new_group(program, window, x, y, greatest(x_lengths), greatest(y_lengths), False)
     for first in range(0, len(y_starts), lanes):
-        pack(y, y_starts, y_lengths, first, group.y, group.lengths[1])
+        pack(program, y, y_starts, y_lengths, first, group, 1)
         count, lanes_differ = min(lanes, len(y_starts) - first), False
         for a in range(len(x_starts)):
             if a == 0 or x_lengths[a] != x_lengths[a - 1]:
-                for lane in range(lanes):
-                    group.lengths[0, lane] = x_lengths[a]
+                share_length(group, x_lengths[a])
                 lanes_differ = set_window(group, window)
-            address = np.int64(x.ctypes.data) + x_starts[a] * x.strides[0]
+            address = address_of(x, x_starts[a])
             run_group(
                 program, p, group, address, True, lanes_differ, out[a, first : first + count * holds_cutoffs], stop
             )
@@ -228,7 +251,7 @@ def paired(
     stop: Array,
 ) -> None:
     """x[i] against y[i]. `cutoffs` is empty, or acts as in `cross`."""
-    lanes = program[LANES]
+    lanes, lanes_differ = program[LANES], False
     group = new_group(program, window, x, y, greatest(x_lengths), greatest(y_lengths), True)
     for first in range(0, len(y_starts), lanes):
         count = min(lanes, len(y_starts) - first)
@@ -236,14 +259,11 @@ def paired(
         for lane in range(count):
             x_is_shared &= x_starts[first + lane] == x_starts[first] and x_lengths[first + lane] == x_lengths[first]
         if x_is_shared:
-            address = np.int64(x.ctypes.data) + x_starts[first] * x.strides[0]
-            for lane in range(lanes):
-                group.lengths[0, lane] = x_lengths[first]
+            address, reshaped = address_of(x, x_starts[first]), share_length(group, x_lengths[first])
         else:
-            address = np.int64(group.x.ctypes.data)
-            pack(x, x_starts, x_lengths, first, group.x, group.lengths[0])
-        pack(y, y_starts, y_lengths, first, group.y, group.lengths[1])
-        lanes_differ = set_window(group, window)
+            address, reshaped = address_of(group.x, 0), pack(program, x, x_starts, x_lengths, first, group, 0)
+        if pack(program, y, y_starts, y_lengths, first, group, 1) or reshaped:
+            lanes_differ = set_window(group, window)
         run_group(program, p, group, address, x_is_shared, lanes_differ, cutoffs[first : first + count], stop)
         for lane in range(count):
             out[first + lane] = group.results[lane]
@@ -255,17 +275,18 @@ def lockstep(
 ) -> None:
     """`cross` for a band of 0 and one length, where several x at a time take the place of several rows."""
     lanes, rows, n = program[LANES], program[ROWS], y_lengths[0]
-    packed, results = aligned(n * y.shape[1] * lanes, y), aligned(rows * lanes, y)
-    lengths, addresses = np.empty((2, lanes), np.int32), np.empty(rows, np.int64)
-    for lane in range(lanes):
-        lengths[0, lane] = n
+    group = new_group(program, (spans.BAND, 0, 1), x, y, 0, n, False)
+    addresses, results = group.addresses, group.results
+    share_length(group, n)
     for first in range(0, len(y_starts), lanes):
-        pack(y, y_starts, y_lengths, first, packed, lengths[1])
+        pack(program, y, y_starts, y_lengths, first, group, 1)
+        count = min(lanes, len(y_starts) - first)
         for a in range(0, len(x_starts), rows):
             for r in range(rows):
-                addresses[r] = np.int64(x.ctypes.data) + x_starts[min(a + r, len(x_starts) - 1)] * x.strides[0]
-            call(program[LOCKSTEP], (p, addresses, packed, n, results))
-            call(program[FINISH], (p, results, rows, lengths))
+                addresses[r] = address_of(x, x_starts[min(a + r, len(x_starts) - 1)])
+            call(program[LOCKSTEP], (p, addresses, group.y, n, results))
+            call(program[FINISH], (p, results, rows, group.lengths))
             for r in range(min(rows, len(x_starts) - a)):
-                for lane in range(min(lanes, len(y_starts) - first)):
-                    out[a + r, first + lane] = results[r * lanes + lane]
+                target = out[a + r, first:]
+                for lane in range(count):
+                    target[lane] = results[np.uint64(r * lanes + lane)]

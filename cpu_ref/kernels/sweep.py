@@ -25,6 +25,8 @@ ANY_LOWEST, ANY_HIGHEST, ALL_LOWEST, ALL_HIGHEST, LANE_LIMITS = range(5)  # posi
 
 # With more features than this, a block's x points cannot stay in registers, and are read where they are used.
 _MOST_HELD_FEATURES = 2
+# A costlier cell hides the tests at a window's edge, so unrolling them away would only slow compilation.
+_MOST_UNROLLED_OPERATIONS = 12
 
 
 class Writer(ABC):
@@ -132,9 +134,11 @@ class Sweep(Writer):
             lefts = [code.builder.select(begin > 0, code.infinity, border) for border in borders]
             block = self._block(i, height, x, x_is_shared, stage, code.variables([self.row[begin], *lefts]))
             self.row[begin] = lefts[-1]
-            self._partial_columns(block, begin, whole_begin)
-            self._whole_columns(block, whole_begin, whole_end)
-            self._partial_columns(block, whole_end, end)
+            slants = code.builder.and_(stride + lanes_differ <= 0, whole_begin < whole_end)
+            self._ramp(block, begin, whole_begin, slants, lambda step: range(step + 1))
+            with code.loop(whole_begin, whole_end) as j:  # the hot loop
+                self._whole_column(block, j, range(self.rows))
+            self._ramp(block, whole_end, end, slants, lambda step: range(step + 1, self.rows))
         code.give()
 
     def _column(self, i: Index, field: int) -> Index:
@@ -161,16 +165,28 @@ class Sweep(Writer):
         point = y if self.rule.fold else [y[feature] for feature in range(self.rule.y_features)]
         return point, self.totals(x, y)
 
-    def _whole_columns(self, block: Block, begin: Index, end: Index) -> None:
-        """The hot loop: columns in which every cell of every lane is inside the window."""
-        cells = block.cells
-        with self.code.loop(begin, end) as j:
-            y, totals = self._column_inputs(block, j)
-            up = self.row[j + 1]
-            for r, x in enumerate(block.points):
-                diag, cells[r] = cells[r], up
-                up = self.evaluate(self.rule.cell, x=x, y=y, diag=diag, up=up, left=cells[r + 1], total=totals[r])
-            cells[self.rows] = self.row[j + 1] = up
+    def _whole_column(self, block: Block, j: Index, inside: range) -> None:
+        """A column in which the same rows, known beforehand, are inside the window in every lane."""
+        cells, (y, totals) = block.cells, self._column_inputs(block, j)
+        up = self.row[j + 1]
+        for r, x in enumerate(block.points):
+            diag, cells[r] = cells[r], up
+            inputs = {"x": x, "y": y, "diag": diag, "up": up, "left": cells[r + 1], "total": totals[r]}
+            up = self.evaluate(self.rule.cell, **inputs) if r in inside else self.code.infinity
+        cells[self.rows] = self.row[j + 1] = up
+
+    def _ramp(self, block: Block, begin: Index, end: Index, slants: ir.Value, inside: Callable[[int], range]) -> None:
+        """The columns at one edge of the window. A band's edge cuts off a known triangle, which needs no tests."""
+        builder = self.code.builder
+        if self.rule.operations > _MOST_UNROLLED_OPERATIONS:
+            self._partial_columns(block, begin, end)
+            return
+        with builder.if_else(builder.and_(slants, end - begin >= self.rows - 1)) as (triangle, other):
+            with triangle:
+                for step in range(self.rows - 1):
+                    self._whole_column(block, begin + step, inside(step))
+            with other:
+                self._partial_columns(block, begin, end)
 
     def _partial_columns(self, block: Block, begin: Index, end: Index) -> None:
         """Columns that cross the window's edge, and all those of a last block that is short of rows."""
@@ -254,16 +270,37 @@ class Least(Writer):
         code.give()
 
 
+class Interleave(Writer):
+    """interleave(p, addresses, count, target) deals `count` >= lanes scalars from each lane's address into vectors."""
+
+    def write(self) -> None:
+        code, lanes = self.code, self.code.lanes
+        _, addresses, count, target = code.arguments
+        sources = [code.memory(code.index(code.memory(addresses, INDEX)[lane]), code.real) for lane in range(lanes)]
+        zipped = [position // 2 + position % 2 * lanes for position in range(2 * lanes)]
+        halves = code.integers(zipped[:lanes]), code.integers(zipped[lanes:])
+        with code.loop(0, count, lanes) as position:
+            start = position.at_most(count - lanes)  # the last square overlaps the one before
+            square = [source.after(start, code.reals)[0] for source in sources]
+            for _ in range(lanes.bit_length() - 1):  # so many perfect shuffles transpose it
+                pairs = zip(square[: lanes // 2], square[lanes // 2 :], strict=True)
+                square = [code.builder.shuffle_vector(a, b, half) for a, b in pairs for half in halves]
+            for offset, vector in enumerate(square):
+                code.memory(target, code.reals)[start + offset] = vector
+        code.give()
+
+
 _FUNCTIONS: dict[str, tuple[type[Writer], int]] = {
     "borders": (Borders, 9),
     "sweep": (Sweep, 13),
     "lockstep": (Lockstep, 5),
     "finish": (Finish, 4),
     "least": (Least, 4),
+    "interleave": (Interleave, 4),
 }
 
 # Positions in the array that describes a compiled rule to the Numba code that calls it.
-BORDERS, SWEEP, LOCKSTEP, FINISH, LEAST, LANES, ROWS = range(7)
+BORDERS, SWEEP, LOCKSTEP, FINISH, LEAST, INTERLEAVE, LANES, ROWS = range(8)
 
 
 def write_module(rule: Rule, machine: Machine, dtype: np.dtype) -> ir.Module:
