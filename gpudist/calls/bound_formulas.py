@@ -189,7 +189,7 @@ def erp_sum(sides: Sides) -> Array:
 
     def sums(batch: Batch) -> list[Array]:
         real = (xp.arange(batch.longest) < batch.lengths[:, None])[:, :, None]
-        ends = _sum_range((padded(batch).astype(np.float64) - gap) * real, sides.dtype)
+        ends = _sum_range((padded(batch)[:, :, :channels].astype(np.float64) - gap) * real, sides.dtype)
         return [end.clip(-largest, largest)[:, :, None] for end in ends]
 
     total = sides.along(_between_ranges, [*sums(sides.x), xp.ones((1, 1, 1))], sums(sides.y))

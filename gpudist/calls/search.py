@@ -1,0 +1,89 @@
+"""The best matches of a query inside a long series."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
+from gpudist.calls.normalize import normalized
+from gpudist.calls.sieve import Sieve
+from gpudist.calls.window_scan import WindowScan
+from gpudist.core import intake
+from gpudist.core.arrays import Array, device_of, move
+from gpudist.core.collection import Collection
+from gpudist.core.scalars import flag, one_of, whole_number
+from gpudist.core.values import finite_magnitudes, working_dtype
+from gpudist.core.window import WINDOW_OPTIONS
+from gpudist.measures import METRICS
+
+_WINDOWS_PER_DISTANCE = 16  # bounds rule out most windows; this guess serves only to choose the device
+
+
+class Matches(NamedTuple):
+    """Best first. Match i is series[starts[i] : starts[i] + len(query)]."""
+
+    distances: Array
+    starts: Array
+
+
+def search(
+    query: Any, series: Any, metric: str = "dtw", *, k: int = 1, normalize_windows: bool = True, **options: Any
+) -> Matches:
+    """The k windows of a series, each as long as the query, that are nearest to it and share no point.
+
+    Windows are taken best first, with ties to the lowest start; there are fewer than k only if those taken leave no
+    room for another. `normalize_windows` applies `znormalize` to the query and to each window.
+
+    >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
+    Matches(distances=array([0.]), starts=array([2]))
+    """
+    k, normalize = whole_number("k", k, least=1), flag("normalize_windows", normalize_windows)
+    if one_of("metric", metric, dict.fromkeys([*METRICS, "euclidean"])) == "euclidean":
+        check_option_names(metric, options, (name for name in SHARED_OPTIONS if name not in WINDOW_OPTIONS))
+        metric, options = "dtw", options | {"band": 0}
+    channels_first = options.get("channels_first")
+    channels_first = None if channels_first is None else flag("channels_first", channels_first)
+    query = intake.one_series("query", query, channels_first)
+    series = intake.one_series("series", series, channels_first, most_points=math.inf)
+    length = query.longest
+    if length > series.longest:
+        raise ValueError(f"the query has {length:,} points and the series only {series.longest:,}; are they swapped?")
+    if k * length > series.longest:
+        raise ValueError(
+            f"k={k}, but {series.longest:,} points hold only {series.longest // length:,} windows of {length:,} "
+            "that share no point. Lower k."
+        )
+
+    job = _SearchJob(query, series, metric, options, normalize=normalize)
+    with job.engine.running():
+        sieved = normalize and metric == "dtw" and options.get("cost") in (None, "squared")
+        scan = WindowScan(job, series, k, normalize=normalize, sieve=Sieve(job) if sieved else None)
+        job.run(scan.visit, scan.stretches())
+    with job.at_home():
+        return Matches(*(move(array, job.home) for array in scan.best.result()))
+
+
+class _SearchJob(Job):
+    """The query against the first window, which stands for all of them."""
+
+    def __init__(
+        self, query: Collection, series: Collection, metric: str, options: dict[str, Any], *, normalize: bool
+    ) -> None:
+        dtype, length = working_dtype(options.get("dtype"), query, series), query.longest
+        windows = series.longest - length + 1
+        sample = [query, Collection.of_array(series.name, series.values[None, :length], single=True)]
+        if normalize:
+            if options.get("cost") == "haversine":
+                raise ValueError("cost='haversine' needs normalize_windows=False: scores are not degrees")
+            for side, whole in enumerate((query, series)):
+                with device_of(whole.values):
+                    finite_magnitudes(whole)
+                    sample[side] = replace(sample[side], values=normalized(sample[side], dtype))
+        repeats = -(-windows // _WINDOWS_PER_DISTANCE)
+        options = options | {"dtype": dtype}
+        super().__init__(sample[0], sample[1], metric, options, single=True, paired=True, repeats=repeats)
+        self.pairs = windows
+        if not normalize:
+            self.y = replace(series, shortest=length, longest=length)  # all its values, but no table is longer
+            with self.at_home():
+                self.may_overflow = self._check_values()
