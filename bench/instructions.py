@@ -50,7 +50,10 @@ JOBS = [
     *(Job("dtw", n, band=band) for n, band in ((128, 7), (128, 13), (511, 26), (511, 52), (1301, 131), (20_000, 2000))),
     Job("dtw", 512, band=0),
     *(Job("dtw", length, "float64") for length in (301, 512)),
-    *(Job(metric, 512) for metric in ("erp", "edr", "lcss")),
+    Job("erp", 512),
+    *(Job(metric, length) for metric in ("lcss", "edr") for length in (24, 128, 301, 512, 2000)),
+    *(Job(metric, 512, "float64") for metric in ("lcss", "edr")),
+    *(Job(metric, n, band=band) for metric in ("lcss", "edr") for n, band in ((512, 5), (512, 52), (5003, 500))),
     *(Job("dtw", 512, channels=channels) for channels in (3, 6, 16)),
 ]
 
@@ -87,8 +90,9 @@ def disassemble(cubin: bytes) -> str:
         return subprocess.check_output([nvdisasm, path], text=True)
 
 
-def hot_loop(listing: str, cells: int) -> list[str]:
-    """The opcodes of the shortest loop that is long enough to compute so many cells."""
+def hot_loop(listing: str, plan: Plan) -> list[str]:
+    """The opcodes of the shortest loop that subtracts points and is long enough to compute a turn's cells."""
+    least = 0 if plan.variant.kernel == "edits" else 2 * plan.cells_per_turn
     labels: dict[str, int] = {}
     opcodes, loops = [], []
     # Code after the last exit is reached only by warps that have diverged, and its jumps back are no loops.
@@ -99,7 +103,7 @@ def hot_loop(listing: str, cells: int) -> list[str]:
             opcodes.append(opcode[1])
             if (target := re.search(r"BRA.*\((\.L_x_\d+)\)", line)) and target[1] in labels:
                 loops.append(opcodes[labels[target[1]] :])
-    return min((loop for loop in loops if len(loop) >= 2 * cells), key=len)
+    return min((loop for loop in loops if len(loop) >= least and {"FADD", "DADD"} & set(loop)), key=len)
 
 
 class Counts(NamedTuple):
@@ -110,7 +114,7 @@ class Counts(NamedTuple):
 
 def count(plan: Plan) -> Counts:
     listing = disassemble(compile_variant(plan.variant, H100_ARCHITECTURE))
-    loop = hot_loop(listing, plan.cells_per_turn)
+    loop = hot_loop(listing, plan)
     registers = max(int(number) for number in re.findall(r"\bR(\d+)", listing)) + 1
     spills = sum(opcode.startswith(("LDL", "STL")) for opcode in loop)
     return Counts(len(loop) / plan.cells_per_turn, registers, spills)

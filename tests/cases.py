@@ -23,3 +23,12 @@ def walks(seed, lengths, channels=None, dtype=np.float64):
 def assert_close(got, expected):
     tolerance = 200 * np.finfo(got.dtype).eps
     np.testing.assert_allclose(got, expected, rtol=tolerance, atol=0)
+
+
+def on_the_threshold(dtype):
+    """Sets of values, each with an epsilon at which ties, rounding, subnormals or overflow decide the matches."""
+    steps, limits = np.arange(-6, 7).astype(dtype), np.finfo(dtype)
+    tenth, tiny, huge = limits.dtype.type(0.1), limits.smallest_subnormal, limits.max / 6.5
+    zeros = np.array([-0.0, 0.0, tiny, -tiny, 1], dtype)
+    rounded = np.array([1, -1, 0, limits.eps / 4, -limits.eps / 2, -limits.eps], dtype)
+    return [(steps * tenth, 3 * tenth), (steps * tiny, 2 * tiny), (steps * huge, limits.max), (zeros, 0), (rounded, 1)]

@@ -1,5 +1,8 @@
 """Small tiles, run on a chosen plan and on the CPU."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 
 from gpudist.core.arrays import to_host
@@ -56,7 +59,9 @@ class Case:
             return to_host(call(self.table, *self.batches(engine.xp)))
 
     def check(self, cupy, plan):
-        expected = self.on(CpuEngine(1))
+        plain = copy(self)
+        plain.table = self.table._replace(rule=replace(self.table.rule, edits=None))  # on the CPU's float lanes
+        expected = plain.on(CpuEngine(1))
         out = cupy.empty(expected.shape, expected.dtype)
         plan.run(self.table, *self.batches(cupy), out)
         np.testing.assert_array_equal(out.get(), expected, err_msg=f"{plan}: {self}", strict=True)

@@ -11,7 +11,9 @@ from bench.instructions import Job, compile_variant, count, disassemble, hot_loo
 FAMILIES = [
     Job("erp", 100),
     Job("dtw", 3000, "float64"),
-    Job("lcss", 9000, band=2000),
+    Job("dtw", 9000, band=2000),
+    Job("lcss", 100),
+    Job("edr", 9000, "float64", band=2000),
     Job("erp", 100, channels=20),
     Job("edr", 100, band=4),
     Job("dtw", 300, channels=3, band=20),
@@ -23,7 +25,7 @@ FAMILIES = [
 @pytest.mark.parametrize("architecture", [75, 90, max(nvrtc.nvrtcGetSupportedArchs()[1])])
 def test_every_kernel_family_compiles(architecture):
     variants = [Variant("interleave", 4), *(job.plan().variant for job in FAMILIES)]
-    assert {variant.kernel for variant in variants} == {"interleave", "wavefront", "band", "lockstep"}
+    assert {variant.kernel for variant in variants} == {"interleave", "wavefront", "band", "lockstep", "edits"}
     for variant in variants:
         assert variant.kernel.encode() in compile_variant(variant, architecture)
 
@@ -39,20 +41,27 @@ def test_every_kernel_family_compiles(architecture):
         (Job("dtw", 20_000, band=2000), 3.8),
         (Job("dtw", 512, "float64"), 8.6),
         (Job("erp", 512), 5.7),
-        (Job("edr", 512), 6.2),
-        (Job("lcss", 512), 6.2),
+        (Job("edr", 512), 0.8),
+        (Job("lcss", 512), 0.5),
     ],
     ids=str,
 )
 def test_hot_loops_are_short_and_spill_nothing(job, most_per_cell):
     per_cell, _, spills = count(job.plan())
-    assert 3 < per_cell <= most_per_cell
+    assert most_per_cell / 2 < per_cell <= most_per_cell
     assert spills == 0
 
 
-@pytest.mark.parametrize("metric", ["dtw", "erp", "edr"])
-def test_cells_keep_subnormals_although_cupy_asks_to_flush_them(metric):
-    plan = Job(metric, 100, channels=1 if metric == "erp" else 2).plan()
-    opcodes = hot_loop(disassemble(compile_variant(plan.variant, 90)), plan.cells_per_turn)
+def test_sorting_for_edits_keeps_subnormals():
+    listing = disassemble(compile_variant(Job("lcss", 512).plan().variant, 90))
+    comparisons = [word for word in listing[: listing.rindex("BAR.SYNC")].split() if word.startswith("FSETP")]
+    assert comparisons
+    assert not [word for word in comparisons if "FTZ" in word]
+
+
+@pytest.mark.parametrize(("metric", "channels"), [("dtw", 2), ("erp", 1), ("edr", 2), ("edr", 1)])
+def test_cells_keep_subnormals_although_cupy_asks_to_flush_them(metric, channels):
+    plan = Job(metric, 100, channels=channels).plan()
+    opcodes = hot_loop(disassemble(compile_variant(plan.variant, 90)), plan)
     assert "FADD" in opcodes
     assert not [opcode for opcode in opcodes if "FTZ" in opcode]

@@ -36,10 +36,10 @@ def test_engine_gives_the_cpus_bits(metric, window):
 
 @pytest.mark.usefixtures("cupy")
 def test_exchanged_sides_come_back_in_order():
-    case = Case("lcss", [9] * 3, [3000] * 2)
+    case = Case("erp", [9] * 3, [3000] * 2)
     assert choose(case.tile())[1] != choose(case.tile().swapped())[1]
     assert_same_bits(case)
-    assert_same_bits(Case("lcss", [3000] * 2, [9] * 3))
+    assert_same_bits(Case("erp", [3000] * 2, [9] * 3))
 
 
 @pytest.mark.usefixtures("cupy")

@@ -154,6 +154,9 @@ inline unsigned __umulhi(unsigned a, unsigned b) { return host::Word(a) * b >> 3
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) {
     return (host::Word(high) << 32 | low) << by % 32 >> 32;
 }
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by) {
+    return (host::Word(high) << 32 | low) << min(by, 32u) >> 32;
+}
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
     return (host::Word(high) << 32 | low) >> by % 32;
 }

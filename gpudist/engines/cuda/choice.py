@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from gpudist.engines.cuda import band, lockstep, wavefront
+from gpudist.engines.cuda import band, edits, lockstep, wavefront
 from gpudist.engines.cuda.costs import Plan, Side, Tile, ceil_div
 
 # Each family offers plans for the tiles that it can compute. The wavefront offers some for every tile.
-FAMILIES = (lockstep.plans, band.plans, wavefront.plans)
+FAMILIES = (lockstep.plans, edits.plans, band.plans, wavefront.plans)
 
 
 def plans(tile: Tile) -> Iterator[Plan]:

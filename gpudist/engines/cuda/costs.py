@@ -60,6 +60,17 @@ class Tile(NamedTuple):
         return self.x.ragged or self.y.ragged
 
     @property
+    def radius(self) -> int:
+        """The band's greatest, or the greatest length if there is no band."""
+        longest = max(self.x.longest, self.y.longest)
+        return self.window.diagonals(longest, longest)[1]
+
+    @property
+    def banded(self) -> bool:
+        """Whether the band leaves out any cell or border cell of any pair."""
+        return self.radius < max(self.x.longest, self.y.longest)
+
+    @property
     def words(self) -> int:
         """The registers that one value takes."""
         return self.itemsize // 4

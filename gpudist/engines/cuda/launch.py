@@ -4,12 +4,12 @@ from functools import lru_cache
 from typing import Any
 
 from gpudist.core.arrays import Array, module_of
-from gpudist.engines.cuda.source import OPTIONS, THREADS, Variant
+from gpudist.engines.cuda.source import OPTIONS, Variant
 
 
 def launch(variant: Variant, blocks: int, *arguments: Array) -> None:
     """Starts a kernel on the current stream. CuPy checks no argument, so scalars must be NumPy's, of the exact type."""
-    _kernel(module_of(arguments[0]), variant)((blocks,), (THREADS,), arguments)
+    _kernel(module_of(arguments[0]), variant)((blocks,), (variant.threads,), arguments)
 
 
 @lru_cache(maxsize=1024)

@@ -57,6 +57,20 @@ struct Pair {
         : a(y_count ? (unsigned long long)number / y_count : number), b(number - a * y_count) {}
 };
 
+// The least and greatest j - i in a band.
+struct Diagonals {
+    int lowest, highest;
+};
+
+// A band's radius is samples + ceil(numerator / denominator * max(n, m)), and it widens by the difference in lengths.
+struct Radius {
+    long long samples, numerator, denominator;
+    __device__ __forceinline__ Diagonals diagonals(int n, int m) const {
+        const int reach = (int)(samples + (numerator ? (numerator * max(n, m) + denominator - 1) / denominator : 0));
+        return {min(0, m - n) - reach, max(0, m - n) + reach};
+    }
+};
+
 // values[index] for an array in registers, which a run-time subscript would move to memory.
 template <int COUNT> __device__ __forceinline__ Real element(const Real (&values)[COUNT], int index) {
     Real found = values[0];

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cpu_ref.kernels import spans
 from cpu_ref.kernels.rule import Expression, Rule
+from gpudist.core.window import Window
 
 # A rule says where to fuse a multiply and an add. If the compiler chose too, the bits would differ from the CPU's.
 OPTIONS = ("--std=c++17", "--fmad=false")
@@ -31,6 +33,10 @@ class Variant(NamedTuple):
     rule: Rule | None = None
     settings: tuple[tuple[str, int], ...] = ()
 
+    @property
+    def threads(self) -> int:
+        return dict(self.settings).get("THREADS", THREADS)
+
     def source(self) -> str:
         macros: dict[str, Any] = {"REAL": {4: "float", 8: "double"}[self.itemsize], "THREADS": THREADS}
         macros |= {name: int(value) for name, value in self.settings}
@@ -54,6 +60,13 @@ def by_value(rule: Rule, parameters: np.ndarray) -> np.ndarray:
     """A kernel's `Parameters`. CuPy passes a NumPy array of one element by value."""
     count = _parameter_count(rule)
     return np.array([(parameters[:count],)], [("values", parameters.dtype, (count,))])
+
+
+def radius_by_value(window: Window) -> np.ndarray:
+    """A kernel's `Radius`."""
+    kind, numerator, denominator = window
+    fields = (0, numerator, denominator) if kind == spans.BAND_FRACTION else (numerator, 0, 1)
+    return np.array([(fields,)], [("fields", np.int64, (3,))])
 
 
 def _formulas(rule: Rule) -> dict[str, Expression]:

@@ -186,13 +186,11 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
 }
 
 // The grid computes the pairs from `first_pair` up to `end_pair`, and has `scratch_rows` values of scratch for each.
-// The band's radius is radius + ceil(share_numerator / share_denominator * max(n, m)).
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 wavefront(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, const int* __restrict__ x_lengths,
           const Real* __restrict__ y_values, const long long* __restrict__ y_starts, const int* __restrict__ y_lengths,
           Real* __restrict__ out, long long first_pair, long long end_pair, long long y_count, const Parameters p,
-          int lane_bits, int radius, long long share_numerator, long long share_denominator, Real* scratch,
-          int scratch_rows) {
+          int lane_bits, const Radius radius, Real* scratch, int scratch_rows) {
     const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
     const long long slot = ((long long)blockIdx.x * THREADS + threadIdx.x) >> lane_bits, number = first_pair + slot;
     // Every lane of a warp takes part in each shuffle. Those past the last pair repeat it, but write nothing.
@@ -201,9 +199,9 @@ wavefront(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
     const Pair pair(spare ? end_pair - 1 : number, y_count);
 
     const int n = x_lengths[pair.a], m = y_lengths[pair.b];
-    const int reach = radius + (int)((share_numerator * max(n, m) + share_denominator - 1) / share_denominator);
+    const Diagonals band = radius.diagonals(n, m);
     const Table table = {XSeries(x_values, x_starts[pair.a], n), YSeries(y_values, y_starts[pair.b], m),
-                         min(0, m - n) - reach, max(0, m - n) + reach};
+                         band.lowest, band.highest};
 
     Strip strip;
     strip.lanes = lanes;

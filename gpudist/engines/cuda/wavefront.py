@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from cpu_ref.kernels import spans
 from gpudist.core.arrays import Array, module_of
 from gpudist.engines.base import Batch, Table
 from gpudist.engines.cuda.costs import LANE_COUNTS, LINE_BYTES, Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
-from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
+from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value, radius_by_value
 
 COLUMN_COUNTS = range(2, 41, 2)  # with more, too few warps are resident
 MOST_BANDED_COLUMNS = 32  # the bits of a row's mask
@@ -42,11 +41,6 @@ def _strips(tile: Tile, lanes: int) -> list["Wavefront"]:
     return [*strips[3:-1:4], strips[-1]] if tile.ragged else strips
 
 
-def _radius(tile: Tile) -> int:
-    longest = max(tile.x.longest, tile.y.longest)
-    return tile.window.diagonals(longest, longest)[1]
-
-
 @dataclass(frozen=True)
 class Wavefront(Plan):
     lanes: int
@@ -59,8 +53,7 @@ class Wavefront(Plan):
 
     @cached_property
     def banded(self) -> bool:
-        """Whether the band leaves out any cell or border cell of any pair."""
-        return _radius(self.tile) < max(self.tile.x.longest, self.tile.y.longest)
+        return self.tile.banded
 
     @property
     def multipass(self) -> bool:
@@ -150,7 +143,7 @@ class Wavefront(Plan):
         x, y = self.tile.x, self.tile.y
         if self.lanes * self.columns >= y.longest:
             return 0
-        diagonals = max(x.longest - y.shortest, y.longest - x.shortest) + 2 * _radius(self.tile) + 1
+        diagonals = max(x.longest - y.shortest, y.longest - x.shortest) + 2 * self.tile.radius + 1
         return (ceil_div(min(x.longest, diagonals), self.rows) + 1) * self.rows
 
     @property
@@ -191,12 +184,10 @@ class Wavefront(Plan):
         return cycles
 
     def run(self, table: Table, x: Batch, y: Batch, out: Array) -> None:
-        tile, window = self.tile, table.window
+        tile = self.tile
         scratch = module_of(out).empty(self.pairs_per_launch * self.scratch_rows, out.dtype)
         if self.interleaved:
             x, y = interleave(x) if tile.paired else x, interleave(y)
-        radius = window.numerator if window.kind == spans.BAND else 0
-        share = (window.numerator, window.denominator) if window.kind == spans.BAND_FRACTION else (0, 1)
         for first in range(0, tile.pairs, self.pairs_per_launch):
             end = min(first + self.pairs_per_launch, tile.pairs)
             launch(
@@ -205,6 +196,6 @@ class Wavefront(Plan):
                 *(x.values, x.starts, x.lengths, y.values, y.starts, y.lengths, out),
                 *np.array([first, end, 0 if tile.paired else y.size], np.int64),
                 by_value(table.rule, table.parameters),
-                *(np.int32(self.lanes.bit_length() - 1), np.int32(radius), *np.array(share, np.int64)),
+                *(np.int32(self.lanes.bit_length() - 1), radius_by_value(table.window)),
                 *(scratch, np.int32(self.scratch_rows)),
             )
