@@ -23,7 +23,7 @@ def znormalize(X: Any, *, channels_first: bool | None = None) -> Array | list[Ar
     """
     channels_first = None if channels_first is None else flag("channels_first", channels_first)
     X = list(X) if intake.holds_series_apart(X) else X
-    axes = 1 + np.ndim(X[0]) if isinstance(X, list) and X else np.ndim(X)
+    axes = _axes(X)
     series = (intake.one_series if axes == 1 else intake.many_series)("X", X, channels_first)
 
     def laid_out(values: Array) -> Array:
@@ -36,6 +36,12 @@ def znormalize(X: Any, *, channels_first: bool | None = None) -> Array | list[Ar
             return [laid_out(values[start:end]) for start, end in zip(series.offsets, series.offsets[1:], strict=False)]
         regular = laid_out(values.reshape(len(series), series.longest, series.channels))
         return regular[0] if series.single else regular
+
+
+def _axes(data: Any) -> int:
+    if isinstance(data, list) and data:
+        return 1 + _axes(data[0])
+    return data.ndim if hasattr(data, "ndim") else np.ndim(data)
 
 
 def normalized(series: Collection, dtype: np.dtype) -> Array:

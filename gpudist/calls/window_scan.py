@@ -19,6 +19,7 @@ _FIRST_STRETCH = 2**14  # of windows; a short one gives the next a cutoff
 _LONGEST_CPU_STRETCH, _LONGEST_GPU_STRETCH = 2**18, 2**22  # bound the memory of the windows' bounds
 _MOST_SIEVED_POINTS = 2**30  # of all the windows in a stretch: Ctrl-C waits for the sieve
 _FIRST_WAVE = 128  # windows; the lowest bounds go first, and their distances may rule out the rest
+_MANY_SURVIVORS = 0.02  # a share of windows that takes longer to normalise than all take to test for flatness
 _LEAST_CELLS_PER_POINT = 4  # in a narrower window, the envelope bound costs as much as the distance
 
 
@@ -41,6 +42,7 @@ class WindowScan:
         self._has_envelope = has_envelope_bound(job.traced) and cells >= _LEAST_CELLS_PER_POINT * length
         budget = job.engine.budget(job.table)
         self._most_distances = max(budget.grain, int(budget.most_work / (cells * job.table.rule.operations)))
+        self._useful_copies = 2 * k * length  # of one window: k matches cannot overlap that many
         self.best = BestMatches(k, length, job.dtype)
 
     def stretches(self) -> Iterator[Stretch]:
@@ -63,12 +65,22 @@ class WindowScan:
 
         bounds = self._sieve.bounds(values, self.best.cutoff) if self._sieve else xp.zeros(stretch.pairs)
         (starts,) = xp.nonzero(bounds <= self._limit())
+        if len(starts) > max(self._useful_copies, stretch.pairs * _MANY_SURVIVORS) and self._normalize:
+            starts = self._without_spare_flats(values, starts)
         if self._sieve:
             starts = starts[xp.argsort(bounds[starts])]
         wave = min(most, _FIRST_WAVE)
         while len(starts) and float(bounds[starts[0]]) <= self._limit() and not job.engine.stopping:
             self._compare(self._windows(values, starts[:wave]), starts[:wave] + stretch.first)
             starts, wave = starts[wave:], min(most, 4 * wave)
+
+    def _without_spare_flats(self, values: Array, starts: Array) -> Array:
+        """Flat windows all tie, so no bound parts them, but only the first ones can be matches."""
+        xp = self._job.engine.xp
+        changes = xp.zeros(len(values), np.int64)
+        changes[1:] = (values[1:] != values[:-1]).any(axis=1).cumsum()
+        flat = changes[starts + (self._length - 1)] == changes[starts]
+        return starts[~flat | (flat.cumsum() <= self._useful_copies)]
 
     def _limit(self) -> float:
         return self._sieve.limit(self.best.cutoff) if self._sieve else math.inf
