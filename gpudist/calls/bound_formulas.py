@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cpu_ref.kernels.segments import cuts
 from gpudist.calls.envelope import batch_of, envelope, envelope_bounds, padded, reach
 from gpudist.core.arrays import Array
-from gpudist.core.segments import cuts
 from gpudist.core.window import LOCKSTEP, Window
 from gpudist.engines.base import Batch, Engine, Table
 from gpudist.measures import Traced, on_arrays
