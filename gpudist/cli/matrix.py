@@ -33,9 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     options, output = options_of(arguments), arguments.output
     paths = [path for path in (arguments.X, arguments.Y) if path is not None]
-    check_destination(output)
-    if output.exists() and any(output.samefile(path) for path in paths):
-        raise ValueError(f"{output}: is also an input; choose another name for the output")
+    check_destination(output, inputs=paths)
     sides = [read(path, arguments) for path in paths]
     rows, columns = sides[0].series, sides[-1].series
     shape = len(rows), len(columns)

@@ -27,9 +27,12 @@ def load(path: str | PathLike[str], *, labelled: bool = True, skip_rows: int | N
     path, labelled = Path(path), flag("labelled", labelled)
     if skip_rows is not None:
         skip_rows = whole_number("skip_rows", skip_rows, least=0)
-    suffix = path.suffix.lower()
-    if suffix in READERS:
-        return READERS[suffix](path)
-    if suffix in UNSUPPORTED:
-        raise ValueError(f"{path}: {suffix} files are not supported; use UCR text (.tsv, .csv, .txt) or .npy")
+    check_supported(path)
+    if reader := READERS.get(path.suffix.lower()):
+        return reader(path)
     return read_ucr(path, labelled, skip_rows)
+
+
+def check_supported(path: Path) -> None:
+    if (suffix := path.suffix.lower()) in UNSUPPORTED:
+        raise ValueError(f"{path}: {suffix} files are not supported; use UCR text (.tsv, .csv, .txt) or .npy")

@@ -9,7 +9,7 @@ from gpudist.datasets import Dataset
 from gpudist.files.padding import collected, without_padding
 
 
-def read_npy(path: Path) -> Dataset:
+def read_array(path: Path) -> np.ndarray:
     try:
         with path.open("rb") as file:
             array = np.lib.format.read_array(file, allow_pickle=False)
@@ -17,6 +17,11 @@ def read_npy(path: Path) -> Dataset:
         raise ValueError(f"{path}: not a complete .npy array of numbers ({error})") from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{path}: holds {array.dtype} values, not real numbers")
+    return array
+
+
+def read_npy(path: Path) -> Dataset:
+    array = read_array(path)
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"{path}: has shape {array.shape}; expected (series, time) or (series, time, channels)")
     if not np.isnan(array[:, -1]).any():

@@ -5,7 +5,7 @@ import errno
 import math
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,13 +15,15 @@ DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (".npy", *DELIMITERS)
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError(f"{path}: the output's name must end in one of {', '.join(SUFFIXES)}")
     if path.exists() and not path.is_file():
         raise ValueError(f"{path}: exists and is not an ordinary file")
     if not path.parent.is_dir():
         raise ValueError(f"{path}: there is no folder {path.parent}")
+    if path.exists() and any(path.samefile(other) for other in inputs):
+        raise ValueError(f"{path}: is also an input; choose another name for the output")
 
 
 @contextmanager
