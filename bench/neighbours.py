@@ -17,14 +17,8 @@ def against_brute_force(work, X, Y, target="", device="cpu", **options):
     return Row(f"{device}: {work}", ours, f"brute force {duration(brute)}", f"{brute / pruned:.2f}x", target)
 
 
-def stretched_cbf(count, seed):
-    series = datasets.cbf(2 * count, seed).series[:count]
-    series = np.repeat(series, 2, axis=1) + np.random.default_rng(seed).standard_normal((count, 256)) * series.std() / 4
-    return (series - series.mean(axis=1, keepdims=True)) / series.std(axis=1, keepdims=True)
-
-
 def rows():
-    train, test = stretched_cbf(500, 1), stretched_cbf(100, 2)
+    train, test = datasets.cbf(500, 1, length=256).series, datasets.cbf(100, 2, length=256).series
     peers = {peer: seconds(call, 1) for peer, call in matrix_calls("dtw", test, train, band=25).items()}
     if installed("wildboar"):
         from wildboar.distance import argmin_distance

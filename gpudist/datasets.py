@@ -14,16 +14,16 @@ class Dataset(NamedTuple):
     labels: np.ndarray | None
 
 
-def cbf(count: int, seed: int = 0) -> Dataset:
+def cbf(count: int, seed: int = 0, length: int = LENGTH) -> Dataset:
     """Saito's noisy cylinders (class 1), bells (2) and funnels (3): z-normalised, in balanced classes."""
     rng = np.random.default_rng(seed)
     labels = _balanced_labels(rng, count, classes=3)
     start = rng.integers(16, 32, (count, 1), endpoint=True)
     duration = rng.integers(32, 96, (count, 1), endpoint=True)
     height = 6 + rng.standard_normal((count, 1))
-    ramp = (np.arange(1, LENGTH + 1) - start) / duration
+    ramp = (np.arange(1, length + 1) * (LENGTH / length) - start) / duration
     shape = np.choose(labels[:, None] - 1, [np.ones_like(ramp), ramp, 1 - ramp]) * ((ramp >= 0) & (ramp <= 1))
-    return Dataset(_standardised(height * shape + rng.standard_normal((count, LENGTH))), labels)
+    return Dataset(_standardised(height * shape + rng.standard_normal((count, length))), labels)
 
 
 def two_patterns(count: int, seed: int = 0) -> Dataset:

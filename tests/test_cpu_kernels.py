@@ -60,7 +60,7 @@ def test_series_longer_than_the_rows_between_stop_checks(metric, options):
     [
         (Machine("aarch64-unknown-linux-gnu", "neoverse-n1", "+neon"), ".4s"),
         (Machine("arm64-apple-darwin", "apple-m1", "+neon"), ".4s"),
-        (Machine("x86_64-unknown-linux-gnu", "haswell", "+avx2,+fma"), "%ymm"),
+        (Machine("x86_64-unknown-linux-gnu", "haswell", "+avx2,+fma", doubled=True), "%ymm"),
     ],
     ids=["graviton", "apple", "avx2"],
 )

@@ -24,6 +24,7 @@ from cpu_ref.kernels.sweep import (
     LEAST,
     LOCKSTEP,
     ROWS,
+    SQUARE,
     SWEEP,
 )
 
@@ -102,7 +103,7 @@ def pack(program: Array, values: Array, starts: Array, lengths: Array, first: in
         group.lengths[side, lane] = lengths[series]
         group.addresses[lane] = address_of(values, starts[series])
         shortest, longest = min(shortest, lengths[series]), max(longest, lengths[series])
-    done = shortest * features if shortest * features >= lanes else 0
+    done = shortest * features if shortest * features >= SQUARE else 0
     call(program[INTERLEAVE], (values, group.addresses, done, packed))
     flat = values.reshape(-1)
     for position in range(done, longest * features):

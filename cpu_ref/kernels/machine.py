@@ -18,19 +18,21 @@ class Machine:
     triple: str
     cpu: str
     features: str  # LLVM's list, such as "+avx2,-avx512f"
+    # Twice the lanes and half the rows. A column's cells wait for one another, so this keeps the pipes fuller.
+    doubled: bool = False
 
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")
 
     @cached_property
     def vector_bytes(self) -> int:
-        """One AVX-512 or AVX2 register, or two of NEON's."""
-        return 64 if self.has("avx512f") else 32
+        """One AVX-512 or AVX2 register, or two of NEON's, unless doubled."""
+        return (64 if self.has("avx512f") else 32) << self.doubled
 
     @property
     def rows(self) -> int:
         """Table rows swept together: enough to hide the latency of a cell, few enough to stay in registers."""
-        return 8 if self.has("avx512f") else 6
+        return (8 if self.has("avx512f") else 6) >> self.doubled
 
     def optimise(self, module: ir.Module) -> tuple[binding.ModuleRef, binding.TargetMachine]:
         binding.initialize_all_targets()
@@ -54,10 +56,10 @@ class Machine:
 
 
 @cache
-def this_machine() -> Machine:
+def this_machine(doubled: bool = False) -> Machine:
     """The host, or the older processor that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES describe."""
     features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-    return Machine(binding.get_process_triple(), config.CPU_NAME or binding.get_host_cpu_name(), features)
+    return Machine(binding.get_process_triple(), config.CPU_NAME or binding.get_host_cpu_name(), features, doubled)
 
 
 def compiled_once(build: Callable[..., Code]) -> Callable[..., Code]:

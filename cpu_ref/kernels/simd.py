@@ -144,6 +144,8 @@ class Function:
     def evaluate(self, expression: Expression, *, nonnegative: bool = False, **inputs: Any) -> ir.Value:
         builder = self.builder
         least = self._least_bits if nonnegative and self._has_integer_minimum else self.least
+        # A cell that multiplies leaves the adding pipes room for one of its two comparisons.
+        last = self.least if expression.reads("fma") else least
         words = {
             "add": builder.fadd,
             "sub": builder.fsub,
@@ -153,7 +155,7 @@ class Function:
             "fabs": self._intrinsic("fabs"),
             "sqrt": self._intrinsic("sqrt"),
             "min2": least,
-            "min3": least,
+            "min3": lambda a, b, c: last(least(a, c), b),  # b is usually `up`, which is ready last
             "max2": lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b),
             "le": lambda a, b: builder.fcmp_ordered("<=", a, b),
             "pick": builder.select,

@@ -23,6 +23,8 @@ from cpu_ref.kernels.simd import INDEX, INT32, Function, Index, Lookup, Memory
 
 ANY_LOWEST, ANY_HIGHEST, ALL_LOWEST, ALL_HIGHEST, LANE_LIMITS = range(5)  # positions in a record of `limits`
 
+SQUARE = 8  # the side of what `interleave` transposes at a time
+
 # With more features than this, a block's x points cannot stay in registers, and are read where they are used.
 _MOST_HELD_FEATURES = 2
 # A costlier cell hides the tests at a window's edge, so unrolling them away would only slow compilation.
@@ -271,22 +273,29 @@ class Least(Writer):
 
 
 class Interleave(Writer):
-    """interleave(p, addresses, count, target) deals `count` >= lanes scalars from each lane's address into vectors."""
+    """interleave(p, addresses, count, target) deals `count` scalars from each lane's address into vectors.
+
+    It transposes small squares, so `count` is 0 or at least SQUARE.
+    """
 
     def write(self) -> None:
-        code, lanes = self.code, self.code.lanes
+        code, side = self.code, min(SQUARE, self.code.lanes)
         _, addresses, count, target = code.arguments
-        sources = [code.memory(code.index(code.memory(addresses, INDEX)[lane]), code.real) for lane in range(lanes)]
-        zipped = [position // 2 + position % 2 * lanes for position in range(2 * lanes)]
-        halves = code.integers(zipped[:lanes]), code.integers(zipped[lanes:])
-        with code.loop(0, count, lanes) as position:
-            start = position.at_most(count - lanes)  # the last square overlaps the one before
-            square = [source.after(start, code.reals)[0] for source in sources]
-            for _ in range(lanes.bit_length() - 1):  # so many perfect shuffles transpose it
-                pairs = zip(square[: lanes // 2], square[lanes // 2 :], strict=True)
-                square = [code.builder.shuffle_vector(a, b, half) for a, b in pairs for half in halves]
-            for offset, vector in enumerate(square):
-                code.memory(target, code.reals)[start + offset] = vector
+        strip, zipped = (
+            ir.VectorType(code.real, side),
+            [position // 2 + position % 2 * side for position in range(2 * side)],
+        )
+        halves = [ir.VectorType(INT32, side)(half) for half in (zipped[:side], zipped[side:])]
+        with code.loop(0, code.lanes, side) as lane:
+            sources = [code.memory(code.index(code.memory(addresses, INDEX)[lane + k]), code.real) for k in range(side)]
+            with code.loop(0, count, side) as position:
+                start = position.at_most(count - side)  # the last square overlaps the one before
+                square = [source.after(start, strip)[0] for source in sources]
+                for _ in range(side.bit_length() - 1):  # so many perfect shuffles transpose it
+                    pairs = zip(square[: side // 2], square[side // 2 :], strict=True)
+                    square = [code.builder.shuffle_vector(a, b, half) for a, b in pairs for half in halves]
+                for offset, vector in enumerate(square):
+                    code.memory(target, code.real).after((start + offset) * code.lanes + lane, strip)[0] = vector
         code.give()
 
 
@@ -316,8 +325,8 @@ class Compiled(NamedTuple):
 
 
 @compiled_once
-def compiled(rule: Rule, dtype: np.dtype) -> Compiled:
-    machine = this_machine()
+def compiled(rule: Rule, dtype: np.dtype, doubled: bool = False) -> Compiled:
+    machine = this_machine(doubled)
     loaded = machine.load(write_module(rule, machine, dtype))
     addresses = [loaded.get_function_address(name) for name in _FUNCTIONS]
     return Compiled(np.array([*addresses, machine.vector_bytes // dtype.itemsize, machine.rows]), loaded)

@@ -15,7 +15,8 @@ from gpudist.engines.base import Batch
 _CANDIDATES_PER_NEIGHBOUR = 24  # with fewer, finding first candidates costs more than pruning saves
 _FIRST_CANDIDATES = 3  # the lowest bound alone is often a poor guess
 _WAVES = (0.4, 0.7, 1.0)  # of the way from a query's least bound to its k-th distance; early waves shorten that way
-_MOST_SURVIVORS = 0.6  # a listed pair costs more than one in a full tile, so above this share the list loses
+# What a pair on a list of survivors costs beyond one in a full tile, in a cell's operations.
+_LISTING_WORK, _LISTING_WORK_PER_POINT = 4000, 12
 _LEAST_CELLS_PER_POINT = 4  # in a narrower window, the bound costs as much as the distance
 _LONGEST_PAUSE = 16  # tiles between two attempts to prune where it keeps failing
 
@@ -58,6 +59,9 @@ class PrunedScan(BruteScan):
     def __init__(self, job: Job, k: int) -> None:
         super().__init__(job, k, wide=True)
         self._has_bound = has_envelope_bound(job.traced)
+        work = job.work / job.pairs
+        listing = _LISTING_WORK + _LISTING_WORK_PER_POINT * job.y.longest
+        self._most_survivors = work / (work + listing)  # above this share, computing the whole tile is faster
         self._lock = threading.Lock()
         self._pause = self._tiles_to_wait = 0
 
@@ -87,7 +91,7 @@ class PrunedScan(BruteScan):
 
         # The largest finite cutoff lets through every pair that is not done with.
         alive = bounds <= xp.minimum(self._cutoffs(tile), np.finfo(bounds.dtype).max)
-        if int(xp.count_nonzero(alive)) > _MOST_SURVIVORS * bounds.size:
+        if int(xp.count_nonzero(alive)) > self._most_survivors * bounds.size:
             distances = self.job.engine.cross(self.job.table, x, y, self._cutoffs(tile))
             self._offer(tile, xp.where(xp.isinf(bounds), bounds, distances))
             return bounds.size

@@ -57,13 +57,13 @@ class Plan:
 
     def _thirds(self, tile: Tile) -> list[Tile]:
         """A square on the diagonal of a halved job as two smaller ones and the part between; or nothing."""
-        span = tile.rows
-        if not self._job.halved or span != tile.columns or _size(span) <= self._budget.grain:
+        span, grain = tile.rows, self._budget.grain // 2  # half-empty lanes waste less than a whole triangle
+        if not self._job.halved or span != tile.columns or _size(span) <= grain:
             return []
         small = _size(span) <= len(self.x.series) / _DIAGONAL_TILES or self._work(span, span) <= self._budget.least_work
         if small and not self._halves(span, span):
             return []
-        first, second = _halve(span, self._budget.grain)
+        first, second = _halve(span, 2 * grain if _size(span) > 2 * grain else grain)
         return [Tile(first, first), Tile(second, second), Tile(first, second, mirrored=True)]
 
     def _pairs(self, tile: Tile) -> int:

@@ -9,13 +9,17 @@ from itertools import chain, islice
 
 import numpy as np
 
-from cpu_ref.kernels import lanes
+from cpu_ref.kernels import diagonal, lanes
 from cpu_ref.kernels.machine import this_machine
+from cpu_ref.kernels.rule import Routine
 from cpu_ref.kernels.sweep import compiled
 from gpudist.core.arrays import Array, frozen
-from gpudist.engines.base import Batch, Engine, Table, Task, TileBudget
+from gpudist.core.window import LOCKSTEP
+from gpudist.engines.base import Batch, Engine, Table, Task, TileBudget, bit_parallel_gain
+from gpudist.engines.cpu_edits import bit_parallel
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
+_DOUBLED_GAIN = 1.15  # of a doubled sweep when all its lanes are busy
 
 
 def usable_cores() -> int:
@@ -42,12 +46,16 @@ class CpuEngine(Engine):
         # Python spends about 50 microseconds on a tile, holding the GIL, so many threads need longer tiles.
         least_seconds = 1e-4 * self.workers
         rate = _core_rate(table)
-        return TileBudget(least_seconds * rate, max(0.02, least_seconds) * rate, 2**18, 2**21, _lanes(table))
+        return TileBudget(least_seconds * rate, max(0.02, least_seconds) * rate, 2**18, 2**21, 2 * _lanes(table))
 
     def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        if (results := bit_parallel(table, x, y, self._stop)) is not None:
+            return results
+        if table.rule.routine:
+            return self._by_routine(table.rule.routine, x, y, y.size).reshape(x.size, y.size)
         if table.rule.symmetric and _busy_share(x, _lanes(table)) > 1.05 * _busy_share(y, _lanes(table)):
             return self.cross(table, y, x, None if cutoffs is None else cutoffs.T).T
-        program, out = compiled(table.rule, x.values.dtype).program, np.empty((x.size, y.size), x.values.dtype)
+        program, out = _program(table, y), np.empty((x.size, y.size), x.values.dtype)
         one_length = x.shortest == x.longest == y.shortest == y.longest
         if one_length and table.window.diagonals(x.longest, y.longest) == (0, 0):
             lanes.lockstep(program, table.parameters, frozen(x.values), x.starts, *_arrays(y), out)
@@ -59,9 +67,22 @@ class CpuEngine(Engine):
         return out
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
-        program, out = compiled(table.rule, x.values.dtype).program, np.empty(x.size, x.values.dtype)
+        if table.rule.routine:
+            return self._by_routine(table.rule.routine, x, y, 0)
+        if table.window == LOCKSTEP and x.shortest == x.longest == y.shortest == y.longest:
+            program, out = diagonal.compiled(table.rule, x.values.dtype).program, np.empty(x.size, x.values.dtype)
+            diagonal.paired(program, table.parameters, *_arrays(x)[:2], *_arrays(y)[:2], x.longest, out)
+            return out
+        if x.size == 1 and (results := bit_parallel(table, x, y, self._stop)) is not None:
+            return results[0]
+        program, out = _program(table, y), np.empty(x.size, x.values.dtype)
         cutoffs = out[:0] if cutoffs is None else cutoffs
         lanes.paired(program, table.parameters, tuple(table.window), *_arrays(x), *_arrays(y), cutoffs, out, self._stop)
+        return out
+
+    def _by_routine(self, routine: Routine, x: Batch, y: Batch, columns: int) -> np.ndarray:
+        out = np.empty(x.size * (columns or 1), x.values.dtype)
+        routine.on_pairs(_arrays(x), _arrays(y), routine.settings, columns, out, self._stop)
         return out
 
     @property
@@ -101,8 +122,14 @@ def _lanes(table: Table) -> int:
     return this_machine().vector_bytes // table.parameters.itemsize
 
 
+def _program(table: Table, in_lanes: Batch) -> np.ndarray:
+    lanes = _lanes(table)
+    doubled = in_lanes.size > lanes and _busy_share(in_lanes, 2 * lanes) * _DOUBLED_GAIN > _busy_share(in_lanes, lanes)
+    return compiled(table.rule, table.parameters.dtype, doubled).program
+
+
 def _core_rate(table: Table) -> float:
-    return _LANE_OPERATIONS_PER_SECOND * _lanes(table)
+    return _LANE_OPERATIONS_PER_SECOND * _lanes(table) * bit_parallel_gain(table)
 
 
 def _busy_share(batch: Batch, lanes: int) -> float:
