@@ -15,6 +15,7 @@ class Job(NamedTuple):
     Y: list[np.ndarray]
     between: Callable[[np.ndarray, np.ndarray], float]
     dtype: np.dtype
+    symmetric: bool
 
 
 def distance(x: Any, y: Any, metric: str = "dtw", **options: Any) -> float:
@@ -36,6 +37,8 @@ def cdist(X: Any, Y: Any = None, metric: str = "dtw", *, out: np.ndarray | None 
 def pdist(X: Any, metric: str = "dtw", *, out: np.ndarray | None = None, **options: Any) -> np.ndarray:
     """The distances within X, in SciPy's condensed order."""
     job = _job(X, None, metric, **options)
+    if not job.symmetric:
+        raise ValueError(f"pdist needs a symmetric measure, and {metric} is directed")
     return _deliver(np.array([job.between(x, y) for x, y in combinations(job.X, 2)]), out)
 
 
@@ -57,7 +60,7 @@ def knn(X: Any, Y: Any = None, metric: str = "dtw", *, k: int = 1, **options: An
 
 
 def _job(X: Any, Y: Any, metric: str, *, dtype: Any = None, channels_first: bool = False, **options: Any) -> Job:
-    from cpu_ref.measures import measure  # Numba is slow to import, so it waits for the first call.
+    from cpu_ref.measures import DIRECTED, measure  # Numba is slow to import, so it waits for the first call.
 
     xs, ys = _arrays(X), [] if Y is None else _arrays(Y)
     if dtype is None:
@@ -68,7 +71,10 @@ def _job(X: Any, Y: Any, metric: str, *, dtype: Any = None, channels_first: bool
     if len({series.shape[1] for series in xs + ys}) > 1:
         raise ValueError("every series must have the same number of channels")
     options = {name: value for name, value in options.items() if value is not None and name not in IGNORED_OPTIONS}
-    return Job(xs, xs if Y is None else ys, measure(metric, dtype, **options), dtype)
+    ys = xs if Y is None else ys
+    if metric in DIRECTED:
+        options.setdefault("references", ys)
+    return Job(xs, ys, measure(metric, dtype, **options), dtype, metric not in DIRECTED)
 
 
 def _arrays(collection: Any) -> list[np.ndarray]:
@@ -89,7 +95,7 @@ def _frames(series: np.ndarray, dtype: np.dtype, channels_first: bool) -> np.nda
 
 def _matrix(job: Job) -> np.ndarray:
     matrix = np.empty((len(job.X), len(job.Y)))
-    if job.Y is job.X:
+    if job.Y is job.X and job.symmetric:
         for i, j in combinations_with_replacement(range(len(job.X)), 2):
             matrix[i, j] = matrix[j, i] = job.between(job.X[i], job.X[j])
     else:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from cpu_ref import costs, tables
+from cpu_ref import costs, rigid, tables
+from cpu_ref.spade import spade
 from cpu_ref.windows import Window
 
 
@@ -45,6 +46,26 @@ def edr(
 
 
 def lcss(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, epsilon: float, cost: str | None = None) -> float:
+    return 1 - _common(x, y, window, dtype, epsilon, cost) / min(len(x), len(y))
+
+
+def swale(
+    x: ndarray,
+    y: ndarray,
+    window: Window,
+    dtype: np.dtype,
+    *,
+    epsilon: float,
+    reward: float = 50,
+    penalty: float = 8,
+    cost: str | None = None,
+) -> float:
+    """The negated score of the alignment with the most matches, which is the best (Morse and Patel 2007)."""
+    matches = _common(x, y, window, dtype, epsilon, cost)
+    return penalty * (len(x) + len(y) - 2 * matches) - reward * matches
+
+
+def _common(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, epsilon: float, cost: str | None) -> float:
     kind, x, y = _under(cost, x, y)
     n, m = len(x), len(y)
     columns = window.columns(n, m)
@@ -55,21 +76,27 @@ def lcss(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, epsilon: fl
         common = (
             n + m - tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *_threshold(epsilon, dtype), 2.0)
         ) / 2
-    return 1 - common / min(n, m)
+    return common
 
 
-MEASURES: dict[str, Callable[..., float]] = {"dtw": dtw, "edr": edr, "erp": erp, "lcss": lcss}
+WARPING = (dtw, edr, erp, lcss, swale)
+OTHERS = (rigid.euclidean, rigid.manhattan, rigid.chebyshev, rigid.minkowski, rigid.dissim, rigid.tquest, spade)
+MEASURES: dict[str, Callable[..., float]] = {function.__name__: function for function in (*WARPING, *OTHERS)}
+DIRECTED = ("spade",)  # each is fitted on the references, which default to Y
 
 
 def measure(metric: str, dtype: np.dtype, **options: Any) -> Callable[[ndarray, ndarray], float]:
     """The function of two (time, channels) series that the metric and its options describe."""
     if metric not in MEASURES:
         raise ValueError(f"unknown metric {metric!r}; choose from {', '.join(MEASURES)}")
-    window = Window(*(options.pop(name, None) for name in Window._fields))
-    if sum(value is not None for value in window) > 1:
-        raise ValueError(f"give at most one of {', '.join(Window._fields)}")
-    signature(MEASURES[metric]).bind(None, None, window, dtype, **options)  # raises even where there are no pairs
-    return partial(MEASURES[metric], window=window, dtype=dtype, **options)
+    if MEASURES[metric] in WARPING and "window" in options:
+        raise TypeError(f"{metric} has no option 'window'; did you mean band?")
+    if MEASURES[metric] in WARPING:
+        options["window"] = window = Window(*(options.pop(name, None) for name in Window._fields))
+        if sum(value is not None for value in window) > 1:
+            raise ValueError(f"give at most one of {', '.join(Window._fields)}")
+    signature(MEASURES[metric]).bind(None, None, dtype=dtype, **options)  # raises even where there are no pairs
+    return partial(MEASURES[metric], dtype=dtype, **options)
 
 
 def _under(cost: str | None, x: ndarray, y: ndarray) -> tuple[int, ndarray, ndarray]:

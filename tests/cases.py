@@ -4,8 +4,10 @@ import numpy as np
 
 from gpudist.measures import METRICS
 
-REQUIRED = {"edr": {"epsilon": 0.5}, "lcss": {"epsilon": 0.5}}
-MEASURES = [(metric, REQUIRED.get(metric, {})) for metric in METRICS]
+REQUIRED = {name: {"epsilon": 0.5} for name in ("edr", "lcss", "swale")} | {"tquest": {"threshold": 0.5}}
+ALL_MEASURES = [(metric, REQUIRED.get(metric, {})) for metric in METRICS]
+# Those that take a window and series of any length. Derivative DTW, which needs three points, runs DTW's rule.
+MEASURES = [(metric, options) for metric, options in ALL_MEASURES if not METRICS[metric].window and metric != "ddtw"]
 WINDOWS = [{}, {"band": 0}, {"band": 2}, {"band_fraction": 0.3}, {"itakura": 2}]
 
 

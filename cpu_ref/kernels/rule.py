@@ -67,6 +67,18 @@ class Expression:
         return lines
 
 
+class Routine(NamedTuple):
+    """Code that gives the distances of a measure which fills no table."""
+
+    # (xs, ys, settings, columns, out, stop) on the CPU. xs and ys are (values, starts, lengths), `out` is flat, and
+    # no columns means paired.
+    on_pairs: Callable[..., None]
+    settings: tuple[float, ...]
+    features: int  # of each point that it reads
+    operations: int  # the time that it takes for each cell of the job's window, in a rule's operations
+    of_pair: Callable[..., float] | None = None  # the function in routines.py, without which no GPU can run it
+
+
 @dataclass(frozen=True)
 class Rule:
     """How to fill the table D of a pair, whose row i belongs to point x[i] and column j to point y[j].
@@ -94,11 +106,18 @@ class Rule:
     # For one-channel edit distances, which have bit-parallel forms: "lcss" or "edr". Points match when
     # fabs(x[0] - y[0]) <= p[0]. The last cell is n minus the common length for "lcss", and the edits for "edr".
     edits: str | None = None
+    routine: Routine | None = None  # takes the place of the table and of all the formulas
 
     @cached_property
     def operations(self) -> int:
         """The arithmetic in one cell, for sizing tiles and choosing a device."""
+        if self.routine:
+            return self.routine.operations
         return self.cell.operations + (self.fold.operations * self.folded if self.fold else 0)
+
+    @cached_property
+    def cpu_only(self) -> bool:
+        return self.routine is not None and self.routine.of_pair is None
 
     @cached_property
     def _hash(self) -> int:

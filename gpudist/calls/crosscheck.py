@@ -10,7 +10,7 @@ from gpudist.calls.job import Job
 from gpudist.calls.matrices import compute
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import to_host
-from gpudist.engines.choice import devices
+from gpudist.engines.choice import CPU_ONLY, Device, devices
 
 _TILES = 6  # from the shortest series to the longest, since lengths decide which kernel runs
 _MOST_PAIRS_PER_TILE = 40
@@ -57,8 +57,14 @@ def crosscheck(X: Any, metric: str = "dtw", **options: Any) -> Report:
     Each engine computes whole tiles of `cdist(X)`, so the kernels checked are those that the job would use. A
     `device` that is named must work; the other engines are checked all the same.
     """
+    from cpu_ref.measures import MEASURES as REFERENCE_MEASURES  # slow to import
+
     job = Job(X, None, metric, options)
+    if metric not in REFERENCE_MEASURES:
+        raise ValueError(f"cpu_ref has no reference for {metric}, since it is not a built-in measure")
     found = devices()
+    if job.table.rule.cpu_only:
+        found = [device if device.name == "cpu" else Device(device.name, False, CPU_ONLY) for device in found]
     names = [job.engine.name] if job.engine.name not in {device.name for device in found if device.usable} else []
     names += [device.name for device in found if device.usable]
     ordinal = str(options.get("device")).partition(":")[2]
@@ -66,6 +72,8 @@ def crosscheck(X: Any, metric: str = "dtw", **options: Any) -> Report:
     reference_options = {name: value for name, value in options.items() if name != "device"}
     reference_options |= {"channels_first": False, "dtype": job.dtype}
     x, y = ([to_host(job.x.series(index)) for index in side] for side in (rows, columns))
+    if not job.halved:  # it may be fitted on all the series, not only the sample
+        reference_options["references"] = [to_host(job.x.series(index)) for index in range(len(job.x))]
     expected = cpu_ref.paired(x, y, metric, **reference_options)
 
     tolerance, checks, results = _tolerance(job), [], []
@@ -75,7 +83,9 @@ def crosscheck(X: Any, metric: str = "dtw", **options: Any) -> Report:
         results.append(_as_the_job_would(on_device, rows, columns))
         # Near 0, the rounding of the inputs' own features outweighs any share of the result.
         scale = np.maximum(abs(expected), max(np.finfo(job.dtype).tiny, _cost_resolution(job, expected)))
-        error = float(np.max(abs(results[-1] - expected) / scale))
+        differ = results[-1] != expected  # equal infinities agree
+        with np.errstate(invalid="ignore"):
+            error = float(np.max(abs(results[-1] - expected)[differ] / scale[differ], initial=0))
         checks.append(EngineCheck(name, on_device.engine.describe(), error, error <= tolerance))
     unavailable = {device.name: device.detail for device in found if device.name not in names}
     same_bits = all(np.array_equal(result, results[0]) for result in results)
@@ -129,4 +139,5 @@ def _tolerance(job: Job) -> float:
 
 
 def _cost_resolution(job: Job, expected: np.ndarray) -> float:
-    return float(abs(expected).max()) if job.traced.recurrence.cost.embed else 0.0
+    cancels = job.traced.recurrence.cost.embed or job.table.rule.routine or expected.min() < 0
+    return float(abs(expected[np.isfinite(expected)]).max(initial=0)) if cancels else 0.0

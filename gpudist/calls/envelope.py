@@ -47,7 +47,9 @@ def batch_of(series: Array) -> Batch:
 
 def has_envelope_bound(traced: Traced) -> bool:
     recurrence = traced.recurrence
-    return recurrence.monotone and recurrence.symmetric and recurrence.cost.by_channel and traced.rule.fold is None
+    # The envelope stands in for a point only as far as the cost goes.
+    through_cost = recurrence.cost.by_channel and not recurrence.extras
+    return recurrence.monotone and recurrence.symmetric and through_cost and traced.rule.fold is None
 
 
 def envelope_bounds(engine: Engine, traced: Traced, window: Window, queries: Batch, candidates: Batch) -> Array:

@@ -4,8 +4,10 @@ import difflib
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
+from dataclasses import replace
 from itertools import chain, islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -16,11 +18,13 @@ from gpudist.core.collection import Collection
 from gpudist.core.scalars import flag, whole_number
 from gpudist.core.values import RANGES, finite_magnitudes, refuse_vanishing, working_dtype
 from gpudist.core.window import WINDOW_OPTIONS, window_from
-from gpudist.engines.base import Batch, Table
+from gpudist.engines.apart import ChannelsApart
+from gpudist.engines.base import Batch, Engine, Table
 from gpudist.engines.choice import Demand, choose_engine
 from gpudist.measures import METRICS, configure, lookup
 
-SHARED_OPTIONS = (*WINDOW_OPTIONS, "device", "dtype", "channels_first", "threads", "progress")
+RUNNING_OPTIONS = ("device", "dtype", "channels_first", "threads", "progress")
+SHARED_OPTIONS = (*WINDOW_OPTIONS, *RUNNING_OPTIONS)
 
 _INSTANT_SECONDS = 0.05  # one tile that takes less than this is not worth a thread
 _LARGEST_FLOAT32_COUNT = 2**24
@@ -39,7 +43,8 @@ def check_option_names(subject: str, options: Iterable[str], valid: Iterable[str
     for name in options:
         if name not in valid:
             owners = [metric for metric, measure in METRICS.items() if name in measure.defaults]
-            guesses = ["band"] if name in ("window", "radius") else difflib.get_close_matches(name, valid, 1)
+            warps = name in ("window", "radius") and "band" in valid
+            guesses = ["band"] if warps else difflib.get_close_matches(name, valid, 1)
             hint = (
                 f" It belongs to {', '.join(owners)}." if owners else f" Did you mean {guesses[0]}?" if guesses else ""
             )
@@ -66,11 +71,12 @@ class Job:
         repeats: int = 1,
     ) -> None:
         """`repeats` says that the input is a sample of work so many times its size."""
-        own_options = lookup(metric).defaults
+        measure = lookup(metric)
+        own_options, window = measure.defaults, measure.window
         if options:
-            check_option_names(metric, options, (*own_options, *SHARED_OPTIONS))
+            check_option_names(metric, options, (*own_options, *(RUNNING_OPTIONS if window else SHARED_OPTIONS)))
         get = options.get
-        window = window_from(get("band"), get("band_fraction"), get("itakura"))
+        window = window or window_from(get("band"), get("band_fraction"), get("itakura"))
         channels_first = None if get("channels_first") is None else flag("channels_first", get("channels_first"))
         self.progress = None if get("progress") is None else flag("progress", get("progress"))
         threads = None if get("threads") is None else whole_number("threads", get("threads"), least=1)
@@ -87,6 +93,8 @@ class Job:
         own = {name: value for name, value in options.items() if name in own_options}
         self.traced = configure(metric, x.channels, self.dtype, own)
         self.table = Table(self.traced.rule, self.traced.parameters, window)
+        if self.table.rule.edits and paired and len(x) > 1:  # engines' rates would count on the bit-parallel `cross`
+            self.table = self.table._replace(rule=replace(self.table.rule, edits=None))
         self.halved = y is x and self.table.rule.symmetric  # one triangle of the matrix gives the other
 
         self.resident = x.values if on_gpu(x.values) else y.values if on_gpu(y.values) else None
@@ -100,7 +108,11 @@ class Job:
         demand = Demand(self.table, self.work, self.pairs, moved_bytes, ordinal)
         with self.at_home():
             self.may_overflow = self._check_values()
+            if (fitted := self.traced.fitted(x, y)) is not self.traced:
+                self.traced, self.table = fitted, Table(fitted.rule, fitted.parameters, window)
         self.engine = choose_engine(get("device"), threads, demand)
+        if fitted.recurrence.apart:
+            self.engine = cast(Engine, ChannelsApart(self.engine))
 
     def at_home(self) -> AbstractContextManager[Any]:
         """Makes the GPU that holds the caller's arrays the current one."""
@@ -128,12 +140,18 @@ class Job:
         longest = max(x.longest, y.longest)
         if self.traced.recurrence.counts and self.dtype == np.float32 and longest >= _LARGEST_FLOAT32_COUNT // 2:
             raise OverflowError(f"float32 cannot count the edits of {longest:,} points; pass dtype='float64'")
-        return largest_cost * 4 * longest > limits.largest
+        recurrence = self.traced.recurrence
+        return not recurrence.infinite and largest_cost * recurrence.gain * 4 * longest > limits.largest
 
     def load(self, series: Collection) -> Batch:
         """The series' features in the engine's memory."""
         xp = self.engine.xp
-        values = self.traced.features(move(series.values, xp).astype(self.dtype, copy=False))
+        values = move(series.values, xp).astype(self.dtype, copy=False)
+        if self.traced.pointwise_only:
+            values = self.traced.features(values)
+        else:
+            series = self.traced.prepared(replace(series, values=values))
+            values = series.values
         starts, lengths = series.offsets[:-1], series.lengths.astype(np.int32)
         if xp is not np:
             starts, lengths = xp.asarray(starts), xp.asarray(lengths)

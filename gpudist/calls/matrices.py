@@ -84,6 +84,8 @@ def pdist(X: Any, metric: str = "dtw", *, out: Any = None, **options: Any) -> Ar
     if not isinstance(metric, str) and hasattr(metric, "__len__"):
         raise TypeError("pdist takes one collection and a metric's name. For two collections, use cdist(X, Y).")
     job = Job(X, None, metric, options)
+    if not job.halved:
+        raise ValueError(f"pdist needs a symmetric measure, and {metric} is directed. cdist(X) gives both triangles.")
     count = len(job.x)
     output, plan = Output(job, (count * (count - 1) // 2,), out), Plan(job)
 

@@ -27,6 +27,18 @@ def lowest(xp: ModuleType, tile: Array, count: int) -> tuple[Array, Array]:
     return xp.stack(values, axis=1), xp.stack(columns, axis=1)
 
 
+def with_infinite_neighbours(xp: ModuleType, distances: Array, indices: Array, *, leave_one_out: bool) -> Array:
+    """The indices where infinity is a value. All that are infinitely far tie, so the lowest unused ones follow."""
+    (queries, k), finite = distances.shape, distances < np.inf
+    rows = xp.arange(queries)[:, None]
+    used = xp.zeros((queries, k + 2), np.int64)  # the first k + 1 indices are enough, and the last column takes the rest
+    used[rows, xp.where(finite, xp.minimum(indices, k + 1), k + 1)] = 1
+    if leave_one_out:
+        used[rows, xp.minimum(rows, k + 1)] = 1
+    unused = xp.argsort(used[:, :-1], axis=1, kind="stable")
+    return xp.where(finite, indices, unused[rows, xp.maximum(xp.arange(k) - finite.sum(axis=1)[:, None], 0)])
+
+
 class Nearest:
     """Candidates rank by distance, then by index, so the order of offers is of no consequence.
 

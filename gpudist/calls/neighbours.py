@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpudist.calls.job import Job, refuse_metric_as_y
+from gpudist.calls.nearest import with_infinite_neighbours
 from gpudist.calls.scan import BruteScan, PrunedScan, pruning_can_pay
 from gpudist.core.arrays import Array, move
 from gpudist.core.scalars import flag, whole_number
@@ -51,6 +52,8 @@ def knn(X: Any, Y: Any = None, metric: str = "dtw", *, k: int = 1, prune: bool =
         if (order := scan.plan.x.order) is not None:
             back = np.argsort(order)
             found = found[0][back], found[1][back]
+        if job.traced.recurrence.infinite:
+            found = found[0], with_infinite_neighbours(job.engine.xp, *found, leave_one_out=job.y is job.x)
         with job.at_home():
             neighbours = Neighbours(move(array, job.home) for array in found)
     neighbours.pruned, neighbours.device = scan.pruned_pairs / job.pairs, job.engine.name

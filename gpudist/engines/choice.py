@@ -14,6 +14,8 @@ _CALL_SECONDS = 3e-4
 _BYTES_PER_SECOND = 8e9  # through the bus and into fresh host memory
 _PAIRS_TO_FILL = 4096  # fewer leave multiprocessors idle
 
+CPU_ONLY = "this measure has no GPU kernel, and runs on the CPU alone."
+
 
 class Demand(NamedTuple):
     """The size of a job, and where its data is."""
@@ -68,6 +70,8 @@ def choose_engine(device: Any, threads: int | None, demand: Demand) -> Engine:
     ordinal = demand.ordinal if named[2] is None else int(named[2])
     if demand.ordinal not in (None, ordinal):
         raise ValueError(f"device={device!r}, but the arrays are on GPU {demand.ordinal}; copy them over first")
+    if demand.table.rule.cpu_only:
+        raise DeviceError(f"device {device!r} cannot be used: {CPU_ONLY}")
     try:
         return GPU_ENGINES[named[1]](ordinal)
     except DeviceError as error:
@@ -75,6 +79,8 @@ def choose_engine(device: Any, threads: int | None, demand: Demand) -> Engine:
 
 
 def _fastest(cpu: CpuEngine, demand: Demand) -> Engine:
+    if demand.table.rule.cpu_only:
+        return cpu
     if demand.ordinal is not None:
         return _cuda(demand.ordinal)
     # A job that the CPU ends before a GPU could begin never imports CuPy.

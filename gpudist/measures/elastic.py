@@ -72,6 +72,19 @@ def lcss(space: Space, *, epsilon: float, cost: str | None = None) -> Recurrence
     return _edit_distance("lcss", Recurrence(between, cell, finish), cost, space)
 
 
+def swale(
+    space: Space, *, epsilon: float, reward: float = 50.0, penalty: float = 8.0, cost: str | None = None
+) -> Recurrence:
+    """Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match."""
+
+    # The score rises with the matches whatever the two weights are, so the best alignment is that of LCSS.
+    def finish(unmatched: Term, n: Term, m: Term) -> Term:
+        matches = n - unmatched
+        return (unmatched + (m - matches)) * parameter(penalty) - matches * parameter(reward)
+
+    return replace(lcss(space, epsilon=epsilon, cost=cost), finish=finish)
+
+
 def _match_cost(cost: str | None, space: Space) -> Cost:
     return COSTS[cost](space) if cost else largest_difference(space)
 

@@ -8,8 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cpu_ref.kernels.rule import Routine
 from gpudist.core.arrays import Array
+from gpudist.core.collection import Collection
+from gpudist.core.window import Window
 from gpudist.measures.terms import Point, Term
+
+Check = Callable[[Collection, Collection], None]  # raises unless a measure can compare these series
 
 
 class Space(NamedTuple):
@@ -33,6 +38,13 @@ class Cost:
         return self.between(x, y)
 
 
+class Extras(NamedTuple):
+    """Features of a point that take its whole series to work out, such as the point before it."""
+
+    width: int
+    compute: Callable[[Collection], Array]  # gives (points, width)
+
+
 @dataclass(frozen=True)
 class Recurrence:
     """A measure with its options filled in. `cpu_ref.kernels.rule.Rule` explains the table and the flags."""
@@ -47,6 +59,20 @@ class Recurrence:
     monotone: bool = False  # cell and finish never fall as a neighbour or the cost grows, and no step lowers a cell
     counts: bool = False  # its cells count matches, so they must stay whole numbers
     edits: str | None = None
+    extras: Extras | None = None  # read as `x.extras`
+    transform: Callable[[Collection], Collection] | None = None  # gives the series that are compared instead
+    apart: bool = False  # the record is for one channel; each is measured with it, and the results are summed
+    routine: Routine | None = None
+    check: Check | None = None
+    fit: Callable[[Collection], "Recurrence"] | None = None  # gives the record to use against these references
+    gain: float = 1.0  # how many times the summed costs of a path its result can be; infinity if that is unknown
+    infinite: bool = False  # infinity is among its values, and nothing overflows
+
+
+def of_routine(routine: Routine, *, squares: bool = False, **fields: Any) -> Recurrence:
+    """The record of a measure that fills no table, and so uses neither cost nor cell."""
+    unused = Cost(lambda x, y: x[0], squares=squares)
+    return Recurrence(unused, lambda x, y, diag, up, left: diag, routine=routine, **fields)
 
 
 @dataclass(frozen=True)
@@ -54,6 +80,7 @@ class Measure:
     """An entry of the registry: a function from a Space and keyword options to a Recurrence."""
 
     build: Callable[..., Recurrence]
+    window: Window | None = None  # for a measure that does not warp, which takes no window options
 
     @property
     def name(self) -> str:

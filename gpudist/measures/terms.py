@@ -113,6 +113,7 @@ class Point(Sequence[Term]):
     """One sample of a series: a Term for each channel."""
 
     pointwise: Term  # the value of the record's `pointwise` function here
+    extras: Sequence[Term]  # the record's `extras` here
 
     def __init__(self, channels: Sequence[Term], side: str | None = None) -> None:
         self._channels, self.side = channels, side

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from cpu_ref.kernels.rule import Expression, Rule, Step
 from gpudist.core.arrays import Array, module_of
+from gpudist.core.collection import Collection
 from gpudist.measures import on_arrays
 from gpudist.measures.record import Recurrence, Space
 from gpudist.measures.terms import Point, Term, as_term
@@ -22,7 +23,8 @@ class Traced:
     rule: Rule
     parameters: np.ndarray
     width: int  # the features that the cost reads
-    stored: Callable[[Array], Array] | None  # computes `pointwise` where it is kept as a last feature
+    stored: Callable[[Array], Array] | None  # computes `pointwise` where it is kept as a feature
+    space: Space
 
     @cached_property
     def largest_parameter(self) -> float:
@@ -32,8 +34,36 @@ class Traced:
         """What the record's cell takes, from all the features of a point."""
         return _point(features, self.recurrence, self.width)
 
+    @cached_property
+    def pointwise_only(self) -> bool:
+        """Whether the features of a point depend on nothing else, so that `features` is all that it needs."""
+        recurrence = self.recurrence
+        return not (recurrence.extras or recurrence.transform or recurrence.apart)
+
+    def fitted(self, x: Collection, y: Collection) -> "Traced":
+        """Raises unless the measure can compare these series, and gives the form of it that does."""
+        recurrence = self.recurrence
+        if recurrence.check:
+            recurrence.check(x, y)
+        return trace(recurrence.fit(y), self.space) if recurrence.fit else self
+
+    def prepared(self, series: Collection) -> Collection:
+        """What the rule reads, from series in the working dtype: `features`, then any extras."""
+        recurrence, parts = self.recurrence, []
+        if recurrence.transform:
+            series = recurrence.transform(series)
+        channels = (
+            [series.values[:, k : k + 1] for k in range(series.channels)] if recurrence.apart else [series.values]
+        )
+        for values in channels:
+            parts.append(self.features(values))
+            if recurrence.extras:
+                parts.append(recurrence.extras.compute(replace(series, values=values)))
+        xp = module_of(series.values)
+        return replace(series, values=xp.ascontiguousarray(xp.concatenate(parts, axis=1) if parts[1:] else parts[0]))
+
     def features(self, values: Array) -> Array:
-        """What the rule reads, (points, features), from (points, channels) in the working dtype."""
+        """The features of single points, (points, features), from (points, channels) in the working dtype."""
         if embed := self.recurrence.cost.embed:
             values = embed(values)
         if self.stored:
@@ -43,10 +73,14 @@ class Traced:
 
 def trace(recurrence: Recurrence, space: Space) -> Traced:
     embed, pointwise = recurrence.cost.embed, recurrence.pointwise
-    width = embed(np.zeros((1, space.channels), space.dtype)).shape[1] if embed else space.channels
+    channels = 1 if recurrence.apart else space.channels
+    width = embed(np.zeros((1, channels), space.dtype)).shape[1] if embed else channels
     # With one channel, computing `pointwise` again in the kernel is cheaper than holding it in a register.
     stored = _on_arrays(pointwise(Point.input("x", width)), space.dtype) if pointwise and width > 1 else None
-    x, y = (_point(Point.input(side, width + bool(stored)), recurrence, width) for side in "xy")
+    features = width + bool(stored) + (recurrence.extras.width if recurrence.extras else 0)
+    if recurrence.routine:
+        features = recurrence.routine.features
+    x, y = (_point(Point.input(side, features), recurrence, width) for side in "xy")
 
     # A fused product could flip a match that sits exactly on epsilon, against what the user computes by hand.
     tracer = Tracer(fuse=not recurrence.counts)
@@ -59,22 +93,25 @@ def trace(recurrence: Recurrence, space: Space) -> Traced:
         top_border=tracer.expression(recurrence.cell(x, y, far, far, left) if gaps else far),
         left_border=tracer.expression(recurrence.cell(x, y, far, up, far) if gaps else far),
         finish=tracer.expression(recurrence.finish(Term("value"), Term("n"), Term("m"))),
-        x_features=width + bool(stored),
-        y_features=width + bool(stored),
+        x_features=features,
+        y_features=features,
         fold=tracer.fold,
         folded=tracer.folded,
         leading_gaps=gaps,
         nonnegative=recurrence.nonnegative,
         symmetric=recurrence.symmetric,
         edits=recurrence.edits,
+        routine=recurrence.routine,
     )
-    return Traced(recurrence, rule, tracer.parameters(space.dtype), width, stored)
+    return Traced(recurrence, rule, tracer.parameters(space.dtype), width, stored, space)
 
 
 def _point(features: Point, recurrence: Recurrence, width: int) -> Point:
     point = Point(list(features)[:width], features.side)
+    extras = len(features) - (recurrence.extras.width if recurrence.extras else 0)
+    point.extras = list(features)[extras:]
     if recurrence.pointwise:
-        point.pointwise = features[width] if len(features) > width else recurrence.pointwise(point)
+        point.pointwise = features[width] if extras > width else recurrence.pointwise(point)
     return point
 
 

@@ -8,6 +8,7 @@ from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch, Table
 from gpudist.engines.gpu import WARP
 from gpudist.engines.numba_cuda.kernel import STATIC_SHARED_BYTES, general_kernel, slot_count
+from gpudist.engines.numba_cuda.routine import routine_kernel
 
 SHARED_BYTES = 48 * 1024 - STATIC_SHARED_BYTES  # every card allows a block 48 KiB without being asked
 MOST_THREADS = 256  # a block of this size can be launched however many registers a rule needs
@@ -16,6 +17,7 @@ CELLS_PER_THREAD = 8
 PLENTY_OF_PAIRS = 2048
 LEAST_BLOCKS = 128  # Numba warns of a smaller grid, and idle blocks cost nothing
 MOST_BLOCKS = 2**20
+ROUTINE_THREADS = 64  # small blocks spread even a few thousand pairs over the card
 MOST_SCRATCH_BLOCKS = 2048  # more than any card runs at once
 
 
@@ -32,6 +34,11 @@ def launch(
 ) -> None:
     """All arrays are Numba's, with `values` and `out` flat. `allocate` makes one of so many values like `out`."""
     pairs, dtype = len(out), table.parameters.dtype
+    if routine := table.rule.routine:
+        blocks = min(max(-(-pairs // ROUTINE_THREADS), LEAST_BLOCKS), MOST_BLOCKS)
+        kernel = routine_kernel(routine.of_pair, routine.features)
+        kernel[blocks, ROUTINE_THREADS, stream](x[:3], y[:3], routine.settings, 0 if paired else y.size, out)
+        return
     slots = _most_slots(table, x, y)
     slot_bytes = slots * dtype.itemsize
     in_shared_memory = slot_bytes <= SHARED_BYTES

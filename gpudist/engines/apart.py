@@ -1,0 +1,33 @@
+"""Measures the channels of a series apart, on any engine, and sums the results."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gpudist.core.arrays import Array
+from gpudist.engines.base import Batch, Engine, Table
+
+
+class ChannelsApart:
+    """Stands in for an engine. A point holds the rule's features for each channel in turn."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._engine, name)
+
+    def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        return self._summed(self._engine.cross, table, x, y, cutoffs)
+
+    def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        return self._summed(self._engine.paired, table, x, y, cutoffs)
+
+    def _summed(self, call: Callable[..., Array], table: Table, x: Batch, y: Batch, cutoffs: Array | None) -> Array:
+        width = table.rule.x_features
+
+        def channel(batch: Batch, first: int) -> Batch:
+            return batch._replace(values=self.xp.ascontiguousarray(batch.values[:, first : first + width]))
+
+        # A channel that is beyond the cutoff alone puts the sum beyond it.
+        parts = (call(table, channel(x, at), channel(y, at), cutoffs) for at in range(0, x.values.shape[1], width))
+        return sum(parts, next(parts))
