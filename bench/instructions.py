@@ -31,13 +31,15 @@ class Job(NamedTuple):
     dtype: str = "float32"
     channels: int = 1
     band: int | None = None
+    paired: bool = False
 
     def plan(self) -> Plan:
         options = {"epsilon": 0.25} if self.metric in ("edr", "lcss") else {}
         rule = configure(self.metric, self.channels, self.dtype, options).rule
-        side = Side(min(MOST_SERIES, int((CELLS_PER_TILE / self.cells) ** 0.5)), self.length, self.length)
+        count = min(MOST_SERIES, int((CELLS_PER_TILE / self.cells) ** 0.5))
+        side = Side(count**2 if self.paired else count, self.length, self.length)
         itemsize = np.dtype(self.dtype).itemsize
-        return choose(Tile(rule, window_from(self.band), itemsize, side, side, False, H100_MULTIPROCESSORS))[0]
+        return choose(Tile(rule, window_from(self.band), itemsize, side, side, self.paired, H100_MULTIPROCESSORS))[0]
 
     @property
     def cells(self) -> int:
@@ -55,6 +57,7 @@ JOBS = [
     *(Job(metric, 512, "float64") for metric in ("lcss", "edr")),
     *(Job(metric, n, band=band) for metric in ("lcss", "edr") for n, band in ((512, 5), (512, 52), (5003, 500))),
     *(Job("dtw", 512, channels=channels) for channels in (3, 6, 16)),
+    *(Job("dtw", n, band=band, paired=True) for n, band in ((24, None), (128, 6), (128, 12), (256, 26))),
 ]
 
 
@@ -127,6 +130,7 @@ def main() -> None:
         per_cell, registers, spills = count(plan)
         details = [job.metric, *[job.dtype] * (job.dtype != "float32")]
         details += [f"{job.channels} channels"] * (job.channels > 1) + [f"band {job.band}"] * (job.band is not None)
+        details += ["paired"] * job.paired
         charged = per_cell * plan.computed_cells / job.cells
         row = [", ".join(details), job.length, plan, f"{per_cell:.2f}", f"{charged:.2f}", registers, spills]
         print("|", " | ".join(map(str, row)), "|", flush=True)

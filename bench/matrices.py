@@ -48,6 +48,10 @@ def rows():
     yield from compare("erp", 503, {"float64": "15x"})
     yield from compare("lcss", 503, {"float64": "15x"}, **EPSILON)
     yield from compare("edr", 503, {"float64": "25x"}, **EPSILON)
+    for metric in ("lcss", "edr"):
+        for length in (100, 1999):
+            yield from compare(metric, length, {"float64": "", "float32": ""}, **EPSILON)
+        yield from compare(metric, 503, {"float64": ""}, band=51, **EPSILON)
     yield from compare("dtw", 128, {"float64": "12x aeon"}, channels=6)
     yield from compare("dtw", 200, {"float64": ""}, channels=40)
     one, two = (our_rate("dtw", 503, threads=threads, scale=4) for threads in (1, 2))

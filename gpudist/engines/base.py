@@ -3,16 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from cpu_ref.kernels import spans
 from cpu_ref.kernels.rule import Rule
-from gpudist.core.arrays import Array, to_host
+from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.core.window import Window
 
 Task = TypeVar("Task")
+
+# An engine tells this what share of a long pair it has just finished. Other threads may call it, but not look it up.
+partial_progress: ContextVar[Callable[[float], None]] = ContextVar("partial_progress", default=lambda share: None)
+
+_PAIRS_TO_FILL = 4096  # fewer leave a GPU's multiprocessors idle
 
 
 class DeviceError(RuntimeError):
@@ -36,6 +43,31 @@ class Batch(NamedTuple):
         """The series at an array of indices in the engine's memory, or in a slice of step 1."""
         return self._replace(starts=self.starts[selection], lengths=self.lengths[selection])
 
+    def series(self) -> list[Array]:
+        """A view of each series."""
+        places = zip(to_host(self.starts).tolist(), to_host(self.lengths).tolist(), strict=True)
+        return [self.values[start : start + length] for start, length in places]
+
+
+class Paths(NamedTuple):
+    """The alignments of some pairs, in an engine's memory. Path k is cells[offsets[k] : offsets[k + 1]]."""
+
+    distances: Array
+    cells: Array  # (steps, 2), int32: a point of x and a point of y, or -1 for the partner of a skipped point
+    offsets: Array  # int64
+
+    @classmethod
+    def of_pair(cls, distance: Array, path: Array) -> "Paths":
+        return cls(distance, path, module_of(path).asarray([0, len(path)], np.int64))
+
+    @classmethod
+    def joined(cls, pieces: list["Paths"]) -> "Paths":
+        if len(pieces) == 1:
+            return pieces[0]
+        xp, (distances, cells, offsets) = module_of(pieces[0].cells), zip(*pieces, strict=True)
+        steps = xp.concatenate([offsets[0][:1], *map(xp.diff, offsets)])
+        return cls(xp.concatenate(distances), xp.concatenate(cells), xp.cumsum(steps))
+
 
 class Table(NamedTuple):
     """Everything about a job's tables except the series."""
@@ -43,6 +75,16 @@ class Table(NamedTuple):
     rule: Rule
     parameters: np.ndarray  # the rule's `p`: on the host, in the working dtype, never empty
     window: Window
+
+
+def bit_parallel_gain(table: Table) -> float:
+    """Roughly how much faster `cross` runs for having a bit-parallel form, on either device and at usual lengths."""
+    kind, numerator, denominator = table.window
+    if not table.rule.edits or kind == spans.ITAKURA:
+        return 1
+    # A row of a strip costs the same however few of its cells are in the band. A share is taken of 500 points.
+    radius = {spans.BAND: numerator, spans.BAND_FRACTION: 500 * numerator / denominator}.get(kind, 500)
+    return min(8, max(1, radius / 25))
 
 
 class TileBudget(NamedTuple):
@@ -84,6 +126,20 @@ class Engine(ABC):
     @abstractmethod
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         """x[i] against y[i], with `cutoffs` as in `cross`."""
+
+    def paths(self, table: Table, x: Batch, y: Batch) -> Paths:
+        """`paired` with each pair's path, which is meaningless where the distance has overflowed.
+
+        An engine with no kernel for paths leaves them to the CPU, whose bits are the same.
+        """
+        from gpudist.engines.cpu import CpuEngine
+
+        x, y = (side._replace(**{name: to_host(getattr(side, name)) for name in side._fields[:3]}) for side in (x, y))
+        return Paths(*map(self.xp.asarray, CpuEngine().paths(table, x, y)))
+
+    def filled_share(self, table: Table, pairs: int, n: int, m: int) -> float:
+        """The share of a GPU's `rate` that so many n by m tables can use."""
+        return min(1, pairs / _PAIRS_TO_FILL)
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -50,6 +50,8 @@ def cross_seams(cupy):
         for interleaved in (False, True):
             test_seams.test_band_in_one_lane_stops_at_every_row_of_its_loop(cupy, metric, interleaved)
             test_seams.test_band_with_every_mix_of_wide_and_narrow_lanes(cupy, metric, interleaved, 4)
+        test_seams.test_band_stages_series_and_stops_at_every_row_of_a_load(cupy, metric, 4, 5, True)
+    test_seams.test_wavefront_stages_short_pairs(cupy, "dtw", 16)
     for window in test_seams.WINDOWS:
         test_seams.test_wavefront_with_unlike_pairs_in_one_warp(cupy, "erp", True, window)
     test_edits.test_bands_from_one_diagonal_to_nearly_the_whole_table(cupy, "edr", 1)

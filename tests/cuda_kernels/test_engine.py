@@ -9,8 +9,8 @@ import pytest
 from cpu_ref.kernels.rule import Expression, Step
 from gpudist.core.window import LOCKSTEP, window_from
 from gpudist.engines.cpu import CpuEngine
-from gpudist.engines.cuda import CudaEngine
-from gpudist.engines.cuda.choice import choose, plans
+from gpudist.engines.cuda import CudaEngine, engine
+from gpudist.engines.cuda.choice import _cheapest, choose, plans
 from gpudist.engines.cuda.costs import Side, Tile
 from tests.cuda_kernels.cases import MULTIPROCESSORS, Case, traced
 
@@ -54,6 +54,13 @@ def test_float32_subnormals_are_kept(metric, scale):
     case = Case(metric, [20] * 2, [20] * 2, scale=scale)
     assert case.on(CpuEngine(1)).all()
     assert_same_bits(case)
+
+
+def test_many_channel_pairs_are_copied_a_run_at_a_time(card, monkeypatch):
+    monkeypatch.setattr(engine, "FEWEST_PAIRS_IN_RUN", 32)
+    monkeypatch.setattr(engine, "MOST_SPARE_BYTES", 2**14)
+    assert_same_bits(Case("dtw", [5] * 70, [4] * 70, paired=True, channels=17))
+    assert card.launches.count("wavefront") == 3
 
 
 def envelope_rule(channels):
@@ -100,6 +107,25 @@ def test_every_kernel_takes_sides_with_unlike_features(cupy, channels):
 def test_large_tiles_get_the_kernel_made_for_them(y_lengths, window, kernel):
     plan, _ = choose(tile_of((2000, 500, 500), (2000, *y_lengths), window))
     assert plan.variant.kernel == kernel
+
+
+@pytest.mark.parametrize(("length", "window"), [(24, window_from()), (128, window_from(12))])
+def test_short_or_narrow_pairs_are_staged(length, window):
+    side = (10**6, length, length)
+    assert choose(tile_of(side, side, window, paired=True))[0].staged
+
+
+def test_lists_of_pairs_of_any_size_share_a_few_rankings():
+    _cheapest.cache_clear()
+    for size in range(1, 2**20, 997):
+        choose(tile_of((size, 128, 128), (size, 128, 128), window_from(12), paired=True))
+    assert _cheapest.cache_info().misses <= 21
+
+
+@pytest.mark.parametrize(("band", "kernel"), [(None, "edits"), (52, "edits"), (5, "band")])
+def test_edit_distances_are_bit_parallel_unless_the_band_is_narrow(band, kernel):
+    tile = tile_of((2000, 512, 512), (2000, 512, 512), window_from(band))._replace(rule=traced("edr").rule)
+    assert choose(tile)[0].variant.kernel == kernel
 
 
 def test_few_pairs_get_more_lanes_each():

@@ -105,9 +105,18 @@ def test_wavefront_interleaves_both_sides_of_pairs(cupy):
     case.check(cupy, Wavefront(case.tile(), 2, 4, interleaved=True))
 
 
-def band_plan(case, lanes, interleaved):
+@pytest.mark.parametrize("metric", ["dtw", "edr"])
+@pytest.mark.parametrize("points", [16, 32])
+def test_wavefront_stages_short_pairs(cupy, metric, points):
+    lengths = np.random.default_rng(0).integers(1, points + 1, (2, 150))
+    for x_lengths, y_lengths in [lengths, [[points] * 33] * 2, [[1], [1]]]:
+        case = Case(metric, x_lengths, y_lengths, paired=True)
+        case.check(cupy, Wavefront(case.tile(), 1, points, staged=points))
+
+
+def band_plan(case, lanes, interleaved=False, staged=False):
     lowest, highest = case.table.window.diagonals(case.x.longest, case.y.longest)
-    return Band(case.tile(), lanes, -(-(highest - lowest + 1) // lanes), lowest, highest, interleaved)
+    return Band(case.tile(), lanes, -(-(highest - lowest + 1) // lanes), lowest, highest, interleaved, staged)
 
 
 @both_borders
@@ -137,11 +146,21 @@ def test_band_pairs_series_in_place(cupy, metric):
     case.check(cupy, band_plan(case, 4, interleaved=False))
 
 
+@both_borders
+@pytest.mark.parametrize(("lanes", "radius", "paired"), [(1, 2, True), (1, 12, True), (4, 5, True), (2, 8, False)])
+def test_band_stages_series_and_stops_at_every_row_of_a_load(cupy, metric, lanes, radius, paired):
+    for n in range(radius + 1, radius + 28):
+        case = Case(metric, [n] * (35 if paired else 2), [n] * 35, window_from(radius), paired=paired)
+        case.check(cupy, band_plan(case, lanes, staged=True))
+
+
 @pytest.mark.parametrize(("metric", "channels", "dtype"), [("lcss", 1, "float64"), ("erp", 3, "float32")])
 def test_band_with_other_rules(cupy, metric, channels, dtype):
     case = Case(metric, [20] * 2, [23] * 34, window_from(2), channels=channels, dtype=dtype)
     plans = list(band.plans(case.tile()))
-    assert {(plan.lanes, plan.interleaved) for plan in plans} == set(product([1, 2], [False, True]))
+    assert {(plan.lanes, plan.interleaved, plan.staged) for plan in plans} == {
+        (lanes, *reading) for lanes in (1, 2) for reading in [(False, False), (True, False), (False, True)]
+    }
     for plan in plans:
         case.check(cupy, plan)
 

@@ -7,11 +7,17 @@
 // Cells above and left of the table start infinite and stay so, and nothing depends on cells below or right of it.
 // Only rows -1 and 0, which touch the origin, need to know where they are.
 
+#include "stage.cuh"
+
+// X_STAGED and Y_STAGED are the points that a stage holds, or 0 for a side that is read directly.
+typedef Stage<X_FEATURES, X_STAGED> XStage;
+typedef Stage<Y_FEATURES, Y_STAGED> YStage;
+
 struct Lane {
     XSeries x;
     YSeries y;
     HeldPoint<Y_FEATURES> ring[DIAGONALS];  // turned by one place each row
-    Real cells[DIAGONALS], left;
+    Real cells[DIAGONALS], lags[DIAGONALS], left;
     int row, diagonal;  // the next row, and the j - i of cells[0]
     int lanes;
     bool wide, leads, trails;
@@ -19,6 +25,22 @@ struct Lane {
     // Interleaved series are padded at both ends, so a constant `ahead` becomes part of the load instruction.
     __device__ __forceinline__ StoredPoint<YSeries::STRIDE> y_at(int column, int ahead) const {
         return Y_INTERLEAVED ? y.at(column).from(ahead * Y_FEATURES) : y.clamped(column + ahead);
+    }
+
+    // These two read a point for the row `turn` below `row`, and are called for each turn from 0 on.
+    __device__ __forceinline__ void read_x(HeldPoint<X_FEATURES>& point, int turn) const {
+#if X_STAGED
+        point = XStage::mine<0>().next(x, row, turn);
+#else
+        point = SOLO ? x.at(row).from(turn * X_FEATURES) : x.clamped(row + turn);
+#endif
+    }
+    __device__ __forceinline__ void read_y(HeldPoint<Y_FEATURES>& point, int ahead, int turn) const {
+#if Y_STAGED
+        point = YStage::mine<1>().next(y, row + diagonal + ahead, turn);
+#else
+        point = y_at(row + diagonal, ahead + turn);
+#endif
     }
 
     template <bool NEAR_ORIGIN> __device__ __forceinline__ Real bordered(Real value, int i, int j) const {
@@ -30,14 +52,19 @@ struct Lane {
     template <bool NEAR_ORIGIN> __device__ __forceinline__ void advance(int turn, const Parameters& p) {
         const int i = row + turn, j = i + diagonal;
         HeldPoint<X_FEATURES> point;
-        point = SOLO && !NEAR_ORIGIN ? x.at(row).from(turn * X_FEATURES) : x.clamped(i);
-        ring[(turn + DIAGONALS - 1) % DIAGONALS] = y_at(row + diagonal, turn + DIAGONALS - 1);
+        if (NEAR_ORIGIN) {
+            point = x.clamped(i);
+            ring[DIAGONALS - 1] = y_at(row + diagonal, DIAGONALS - 1);
+        } else {
+            read_x(point, turn);
+            read_y(ring[(turn + DIAGONALS - 1) % DIAGONALS], DIAGONALS - 1, turn);
+        }
 
         Real value = SOLO ? infinity() : left, beyond = infinity();
 #pragma unroll
         for (int c = 0; c < DIAGONALS; c++) {
             const Real up = c + 1 < DIAGONALS ? cells[(c + 1) % DIAGONALS] : beyond;
-            value = rule::cell(point, ring[(turn + c) % DIAGONALS], cells[c], up, value, 0, p);
+            value = rule::cell(point, ring[(turn + c) % DIAGONALS], cells[c], up, value, 0, p, lags[c]);
             cells[c] = value = bordered<NEAR_ORIGIN>(value, i, j + c);
             if (!SOLO && c == 0) {
                 // The right neighbour is a row behind, so its new first cell lies above this lane's last one.
@@ -79,7 +106,8 @@ band(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, 
 #pragma unroll
     for (int c = 0; c < DIAGONALS; c++) {
         lane.cells[c] = infinity();
-        if (c + 1 < DIAGONALS) lane.ring[c] = lane.y_at(lane.row + lane.diagonal, c);
+        lane.lags[c] = lags_of(lane.x, lane.y)[lane.diagonal + c];
+        if (c + 1 < DIAGONALS) lane.read_y(lane.ring[c], 0, c);
     }
 
     int rows_left = n + 1 + goal_lane;

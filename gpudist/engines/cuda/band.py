@@ -11,12 +11,14 @@ from gpudist.engines.cuda.costs import LANE_COUNTS, Plan, Tile, ceil_div, reside
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
+from gpudist.engines.cuda.stage import Traffic, staging
 
 MOST_DIAGONALS = 32
 FEWEST_SHARED_DIAGONALS = 3  # a narrow lane's first cell must not be its last, which waits for its neighbour's first
 MOST_UNROLLED_INSTRUCTIONS = 5_000  # 80 KB: the loop must stay in the instruction cache, which holds 128
 MOST_RING_REGISTERS = 96
 OTHER_REGISTERS = 32
+STAGE_BYTES = 64  # for each lane and side: a block then takes 22 KiB, and several fit on any card
 
 
 def plans(tile: Tile) -> Iterator["Band"]:
@@ -29,6 +31,8 @@ def plans(tile: Tile) -> Iterator["Band"]:
             return
         if diagonals == 1 or _fits(tile, diagonals):
             yield Band(tile, lanes, diagonals, lowest, highest)
+            if 2 * max(tile.rule.x_features, tile.rule.y_features) * tile.itemsize <= STAGE_BYTES:
+                yield Band(tile, lanes, diagonals, lowest, highest, staged=True)
             if not tile.paired:
                 yield Band(tile, lanes, diagonals, lowest, highest, interleaved=True)
 
@@ -52,18 +56,35 @@ class Band(Plan):
     lowest: int
     highest: int
     interleaved: bool = False
+    staged: bool = False  # y, and in a paired tile x too
 
     def __str__(self) -> str:
-        return f"band {self.lanes} x {self.diagonals}" + ", in place" * (not self.interleaved)
+        reading = "" if self.interleaved else ", staged" if self.staged else ", in place"
+        return f"band {self.lanes} x {self.diagonals}{reading}"
+
+    @property
+    def _staged_points(self) -> tuple[int, int]:
+        """Of x and of y. Each turn of the hot loop starts with a load, so its loads get equal shares."""
+        if not self.staged:
+            return 0, 0
+        tile = self.tile
+        x_points, y_points = (
+            ceil_div(self.diagonals, ceil_div(self.diagonals, STAGE_BYTES // (features * tile.itemsize)))
+            for features in (tile.rule.x_features, tile.rule.y_features)
+        )
+        return x_points * tile.paired, y_points
 
     @property
     def variant(self) -> Variant:
+        registers = _held_registers(self.tile, self.diagonals) + OTHER_REGISTERS + self.staged * STAGE_BYTES // 4
         settings = {
             "DIAGONALS": self.diagonals,
             "SOLO": self.lanes == 1,
             "X_INTERLEAVED": False,
             "Y_INTERLEAVED": self.interleaved,
-            "RESIDENT_BLOCKS": resident_blocks(_held_registers(self.tile, self.diagonals) + OTHER_REGISTERS),
+            "X_STAGED": self._staged_points[0],
+            "Y_STAGED": self._staged_points[1],
+            "RESIDENT_BLOCKS": resident_blocks(registers),
         }
         return Variant("band", self.tile.itemsize, self.tile.rule, tuple(settings.items()))
 
@@ -84,16 +105,28 @@ class Band(Plan):
         """How far lanes read before and after y: from row -1 on, and up to a row past the end for each lane."""
         return 1 - self.lowest, self.tile.x.longest + self.highest + self.lanes - self.tile.y.longest
 
+    def _reading(self, features: int, staged_points: int, lines_per_load: float) -> Traffic:
+        """One side's point for one row."""
+        if not staged_points:
+            return Traffic(features, features * lines_per_load)
+        load, share = (
+            staging(self.tile, features * staged_points),
+            ceil_div(self.diagonals, staged_points) / self.diagonals,
+        )
+        return Traffic(features + share * load.instructions, features * self.tile.words + share * load.lines)
+
     def cycles(self) -> float:
         tile, rule, lanes = self.tile, self.tile.rule, self.lanes
-        row = self.diagonals * tile.instructions(tile.rule.cell) + rule.x_features + rule.y_features + 2
-        row += (0 if lanes == 1 else 2 + 6 * tile.words) + (0 if self.interleaved else 2)
         near_origin = (lanes + 1) * self.diagonals * (3 + (rule.y_features + 1) * tile.words)
         y_lines = (
             lanes * (tile.words if lanes == 1 else 1) if self.interleaved else lanes * tile.y_series_per_warp(lanes)
         )
-        lines = rule.x_features * tile.x_series_per_warp(lanes) + rule.y_features * y_lines
-        cycles = tile.cycles(ceil_div(tile.pairs * lanes, WARP), self._rows * row + near_origin, self._rows * lines)
+        x = self._reading(rule.x_features, self._staged_points[0], tile.x_series_per_warp(lanes))
+        y = self._reading(rule.y_features, self._staged_points[1], y_lines)
+        row = self.diagonals * tile.instructions(rule.cell) + x.instructions + y.instructions + 2
+        row += (0 if lanes == 1 else 2 + 6 * tile.words) + (0 if self.interleaved or self.staged else 2)
+        lines = self._rows * (x.lines + y.lines) + self.diagonals * y.lines
+        cycles = tile.cycles(ceil_div(tile.pairs * lanes, WARP), self._rows * row + near_origin, lines)
         if self.interleaved:
             cycles += interleave_cycles(tile, tile.y.size, (tile.y.longest + sum(self._padding)) * rule.y_features)
         return cycles

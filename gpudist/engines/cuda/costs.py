@@ -104,7 +104,7 @@ class Tile(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan(ABC):
-    """One way to compute a tile. It stays valid for fewer series of the same lengths."""
+    """A way to compute a tile. It stays valid for fewer series, and for a ragged side's lengths spread less."""
 
     tile: Tile
 

@@ -50,6 +50,20 @@ template <int FEATURES, bool PACKED> struct Series {
 typedef Series<X_FEATURES, X_INTERLEAVED> XSeries;
 typedef Series<Y_FEATURES, Y_INTERLEAVED> YSeries;
 
+// A rule's `lag` on each diagonal j - i. Where a rule does not read it, the compiler drops all of this.
+struct Lags {
+    const Real* __restrict__ first;
+    unsigned step, last;
+    __device__ __forceinline__ Real operator[](int diagonal) const {
+        return __ldg(first + (unsigned long long)min((unsigned)max(diagonal, -diagonal), last) * step);
+    }
+};
+
+__device__ __forceinline__ Lags lags_of(const XSeries& x, const YSeries& y) {
+    if (x.length > y.length) return {x.at(0).from(X_FEATURES - 1).first, X_FEATURES * XSeries::STRIDE, x.length - 1u};
+    return {y.at(0).from(Y_FEATURES - 1).first, Y_FEATURES * YSeries::STRIDE, y.length - 1u};
+}
+
 // The series of a pair, which is numbered like its result. A y_count of 0 pairs x[i] with y[i].
 struct Pair {
     long long a, b;

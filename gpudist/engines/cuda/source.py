@@ -1,5 +1,6 @@
 """The CUDA source of one kernel variant: its settings, the rule's formulas and a .cu file."""
 
+import re
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ class Variant(NamedTuple):
     itemsize: int
     rule: Rule | None = None
     settings: tuple[tuple[str, int], ...] = ()
+    formulas: tuple[tuple[str, Expression], ...] = ()  # more functions of the rule, called like `cell`
 
     @property
     def threads(self) -> int:
@@ -51,7 +53,7 @@ class Variant(NamedTuple):
                 "NONNEGATIVE": int(rule.nonnegative),
                 "PARAMETERS": _parameter_count(rule),
             }
-            parts = [_text("words.cuh"), _rule_functions(rule), _text("series.cuh")]
+            parts = [_text("words.cuh"), _rule_functions(rule, dict(self.formulas)), _text("series.cuh")]
         defines = "".join(f"#define {name} {value}\n" for name, value in macros.items())
         return "\n".join([defines, *parts, _text(f"{self.kernel}.cu")])
 
@@ -79,20 +81,21 @@ def _parameter_count(rule: Rule) -> int:
     return int(max(read, default=0)) + 1
 
 
-def _rule_functions(rule: Rule) -> str:
-    functions = [_function(name, formula) for name, formula in _formulas(rule).items()]
+def _rule_functions(rule: Rule, more: dict[str, Expression]) -> str:
+    functions = [_function(name, formula) for name, formula in (_formulas(rule) | more).items()]
     # Declared inside `words`, the formulas find its `fma` and `sqrt` before the compiler's own.
     return "\n".join(["namespace words::rule {", *functions, "}", "namespace rule = words::rule;", ""])
 
 
 def _function(name: str, formula: Expression) -> str:
-    arguments = _ARGUMENTS[name]
+    arguments = _ARGUMENTS.get(name, _ARGUMENTS["cell"])
     point_types = ", ".join(f"class {kind}" for kind in "XY" if f"{kind}&" in arguments)
     assignments = formula.assignments()
+    lag = "Real lag" if formula.reads("lag") else "Real lag = 0"  # a kernel that lacks it must not compile
     return "\n".join(
         [
             f"template <{point_types}>" if point_types else "",
-            f"__device__ __forceinline__ Real {name}({arguments}, const Parameters& p) {{",
+            f"__device__ __forceinline__ Real {name}({arguments}, const Parameters& p, {lag}) {{",
             *(f"    const auto {variable} = {value};" for variable, value in assignments),
             f"    return {assignments[-1][0]};",
             "}",
@@ -102,4 +105,5 @@ def _function(name: str, formula: Expression) -> str:
 
 @cache
 def _text(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+    text = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return re.sub(r'#include "(.+)"', lambda included: _text(included[1]), text)

@@ -8,18 +8,7 @@
 // the table holds infinity until the origin reaches it; and nothing depends on what it computes below the table.
 // Every pair therefore starts as early as it must to finish in the warp's last step, whatever its lengths.
 
-#if FOLDED
-typedef StoredPoint<XSeries::STRIDE> XPoint;
-typedef StoredPoint<YSeries::STRIDE> YPoint;
-#else
-typedef HeldPoint<X_FEATURES> XPoint;
-typedef HeldPoint<Y_FEATURES> YPoint;
-#endif
-
-// Two steps a turn let the prefetched points and the current ones change places without moves.
-constexpr int STEPS_PER_TURN = PREFETCH ? 2 : 1;
-// With leading gaps the top border is a row like any other. Otherwise it is infinite and needs no work.
-constexpr int TOP_ROW = LEADING_GAPS ? -1 : 0;
+#include "strip.cuh"
 
 __device__ __forceinline__ int warp_max(int value) {
 #if __CUDA_ARCH__ >= 800
@@ -31,22 +20,13 @@ __device__ __forceinline__ int warp_max(int value) {
 #endif
 }
 
-// One step's values in one column, aligned so that one instruction moves them.
-struct alignas(ROWS * REAL_BYTES < 16 ? ROWS * REAL_BYTES : 16) Edge {
-    Real rows[ROWS];
-};
-
-// Consecutive rows, of which the first begins a step.
-struct Span {
-    int first, count;
-    __device__ __forceinline__ bool holds(int row) const { return (unsigned)(row - first) < (unsigned)count; }
-};
-
 struct Table {
     XSeries x;
     YSeries y;
     int lowest, highest;  // the band's least and greatest j - i
 
+    __device__ __forceinline__ int first_column(int row) const { return row + lowest; }
+    __device__ __forceinline__ int last_column(int row) const { return row + highest; }
     // Steps are laid out so that one ends with the last row.
     __device__ __forceinline__ int step_start(int row) const { return row - ((row - x.length) & (ROWS - 1)); }
     __device__ __forceinline__ int first_row(int column) const {
@@ -60,84 +40,7 @@ struct Table {
     }
 };
 
-// What one lane holds during one pass.
-struct Strip {
-    XPoint x[ROWS];
-    YPoint y[COLUMNS];
-    Real above[COLUMNS], corner;  // the row before this step, and the cell to its left
-    Edge left;
-    int row, column;  // of this step's first cell
-    int lanes;
-    bool leads;  // has no neighbour on its left
-    // Each pass writes from the start of the pair's scratch, and so never ahead of what it has read.
-    Real* scratch;
-    Span reads, writes;
-    Edge fetched;  // infinite until the previous pass's first row, and stale after its last
-
-    __device__ __forceinline__ void fetch(int step_row) {
-        if (MULTIPASS && reads.holds(step_row)) fetched = *(Edge*)(scratch + (unsigned)(step_row - reads.first));
-    }
-
-    __device__ __forceinline__ void read_x(XPoint (&points)[ROWS], const Table& table, int step_row) const {
-#pragma unroll
-        for (int r = 0; r < ROWS; r++) points[r] = table.x.clamped(step_row + r);
-    }
-
-    // Bit c is set if column + c lies in the band in row i.
-    __device__ __forceinline__ unsigned inside(const Table& table, int i) const {
-        const int begin = min(max(i + table.lowest - column, 0), 32);
-        const int end = min(max(i + table.highest - column + 1, 0), 32);
-        return (unsigned)((1ull << end) - (1ull << begin));
-    }
-
-    template <bool MASKED> __device__ __forceinline__ void step(const Table& table, const Parameters& p) {
-        XPoint next_x[ROWS];
-        if (PREFETCH) read_x(next_x, table, row + ROWS);
-        else read_x(x, table, row);
-        Real totals[ROWS][COLUMNS];
-#if FOLDED
-        fold_channels(totals, x, y, p);
-#endif
-
-        Edge right;
-#pragma unroll
-        for (int r = 0; r < ROWS; r++) {
-            const int i = row + r;
-            Real value = left.rows[r], diag = corner;
-            if (LEADING_GAPS && column == 0) value = rule::left_border(x[r], corner, p);
-            if (MASKED && column - 1 - i < table.lowest) value = infinity();
-            if (column == 0 && row == TOP_ROW - r) (LEADING_GAPS ? value : diag) = 0;  // D(-1, -1)
-            corner = value;
-            const unsigned mask = MASKED ? inside(table, i) : 0;
-#pragma unroll
-            for (int c = 0; c < COLUMNS; c++) {
-                value = rule::cell(x[r], y[c], diag, above[c], value, FOLDED ? totals[r][c] : 0, p);
-                if (MASKED && !(mask >> c % 32 & 1)) value = infinity();
-                diag = above[c];
-                above[c] = value;
-            }
-            right.rows[r] = value;
-        }
-
-        if (MULTIPASS && writes.holds(row)) *(Edge*)(scratch + (unsigned)(row - writes.first)) = right;
-#pragma unroll
-        for (int r = 0; r < ROWS; r++) {
-            left.rows[r] = __shfl_up_sync(WHOLE_WARP, right.rows[r], 1, lanes);
-            if ((MULTIPASS || !LEADING_GAPS) && leads) left.rows[r] = MULTIPASS ? fetched.rows[r] : infinity();
-            if (PREFETCH) x[r] = next_x[r];
-        }
-        row += ROWS;
-        fetch(row + ROWS);
-    }
-
-    template <bool MASKED> __device__ __forceinline__ void run(int turns, const Table& table, const Parameters& p) {
-#pragma unroll 1
-        for (; turns > 0; turns--) {
-#pragma unroll
-            for (int k = 0; k < STEPS_PER_TURN; k++) step<MASKED>(table, p);
-        }
-    }
-};
+typedef StripOf<Table> Strip;
 
 // Sweeps the strip that begins at `first_column`, which is negative while a pair waits for longer ones in its warp.
 // Afterwards the lane that holds the last column has the last row in `strip.above`.
@@ -160,12 +63,9 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
     strip.left = strip.fetched;
     strip.fetch(strip.row + ROWS);
     strip.corner = infinity();
-    if (PREFETCH) strip.read_x(strip.x, table, strip.row);
+    strip.begin_reading(table, strip.row);
 #pragma unroll
-    for (int c = 0; c < COLUMNS; c++) {
-        strip.y[c] = table.y.clamped(strip.column + c);
-        strip.above[c] = infinity();
-    }
+    for (int c = 0; c < COLUMNS; c++) strip.above[c] = infinity();
 
 #if BANDED
     // Masks are needed only until the band covers the strip, left border included, and again once it leaves.
@@ -204,10 +104,14 @@ wavefront(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
                          band.lowest, band.highest};
 
     Strip strip;
+    strip.lags = lags_of(table.x, table.y);
     strip.lanes = lanes;
     // This is lane == 0, in a form that the assembler cannot choose to work out again in every step.
     strip.leads = __shfl_up_sync(WHOLE_WARP, lane, 1, lanes) == lane;
-    strip.scratch = MULTIPASS ? pinned(scratch + slot * scratch_rows) : scratch;
+    const int place = threadIdx.x % WARP >> lane_bits;  // of this pair in its warp
+    // A vote, too, is something that it cannot repeat.
+    strip.neighbours = MULTIPASS ? __popc(__ballot_sync(WHOLE_WARP, !spare && lane == 0)) : 0;
+    strip.scratch = MULTIPASS ? pinned(scratch + (slot - place) * scratch_rows + place * ROWS) : scratch;
 
     const int last_pass = !MULTIPASS ? 0 : spare ? -1 : (m - 1) / COLUMNS >> lane_bits;
 #pragma unroll 1

@@ -1,6 +1,6 @@
 """Plans for wavefront.cu, which takes any tile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from gpudist.engines.cuda.costs import LANE_COUNTS, LINE_BYTES, Plan, Tile, ceil
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value, radius_by_value
+from gpudist.engines.cuda.stage import staging
 
 COLUMN_COUNTS = range(2, 41, 2)  # with more, too few warps are resident
 MOST_BANDED_COLUMNS = 32  # the bits of a row's mask
@@ -20,6 +21,7 @@ MOST_LIGHT_REGISTERS, MOST_REGISTERS = 128, 168
 WARPS_PER_LAUNCH = 256  # for each multiprocessor, if they need scratch: 16 waves keep the last one's idle time small
 FOLDED_COLUMNS = 4  # each has a total for every row of a step
 FOLDED_ROWS = {4: 8, 8: 4}  # by the size of a value: the totals take 32 registers
+STAGED_POINTS = (16, 32)
 RAGGED_SAMPLES = 8  # lengths at which a ragged tile's cost is estimated
 
 
@@ -30,12 +32,21 @@ def plans(tile: Tile) -> Iterator["Wavefront"]:
             # Interleaving pays where y is read often: at every step, or by a thread that has few steps to make.
             if tile.rule.fold or (lanes == 1 and not tile.paired):
                 yield replace(plan, interleaved=True)
+            # Short pairs make too few steps to outlast reading a cache line for each lane and point.
+            elif lanes == 1 and plan.prefetches and tile.rule.y_features == 1 and not plan.multipass:
+                points = max(tile.x.longest, plan.columns)
+                yield from [replace(plan, staged=size) for size in STAGED_POINTS if size >= points][:1]
 
 
 def _strips(tile: Tile, lanes: int) -> list["Wavefront"]:
     if tile.rule.fold:
         return [Wavefront(tile, lanes, FOLDED_COLUMNS)]
-    narrowest, *wider = (Wavefront(tile, lanes, columns) for columns in COLUMN_COUNTS)
+    counts: Iterable[int] = COLUMN_COUNTS
+    if not tile.ragged:  # of the strips that need the same number of passes, the narrowest wastes least
+        counts = sorted(
+            {ceil_div(tile.y.longest, lanes * columns): columns for columns in COLUMN_COUNTS[::-1]}.values()
+        )
+    narrowest, *wider = (Wavefront(tile, lanes, columns) for columns in counts)
     strips = [narrowest, *(strip for strip in wider if strip.fits)]
     # The tiles of a ragged job all differ. Were each to get its best fit, compiling would outlast computing.
     return [*strips[3:-1:4], strips[-1]] if tile.ragged else strips
@@ -46,10 +57,15 @@ class Wavefront(Plan):
     lanes: int
     columns: int
     interleaved: bool = False  # y, and in a paired tile x too
+    staged: int = 0  # the points of each series that go through shared memory
 
     def __str__(self) -> str:
         passes = ceil_div(self.tile.y.longest, self.lanes * self.columns)
-        return f"wavefront {self.lanes} x {self.columns}" + f", {passes} passes" * (passes > 1)
+        return (
+            f"wavefront {self.lanes} x {self.columns}"
+            + f", {passes} passes" * (passes > 1)
+            + ", staged" * (self.staged > 0)
+        )
 
     @cached_property
     def banded(self) -> bool:
@@ -100,6 +116,7 @@ class Wavefront(Plan):
             "BANDED": self.banded,
             "X_INTERLEAVED": self.interleaved and self.tile.paired,
             "Y_INTERLEAVED": self.interleaved,
+            "STAGED": self.staged,
             "PREFETCH": self.prefetches,
             "RESIDENT_BLOCKS": resident_blocks(self._registers),
         }
@@ -173,7 +190,12 @@ class Wavefront(Plan):
         set_up = 60 + columns * (2 + tile.words)
         instructions = steps * step + masked * masking + passes * set_up + y_reads * y_loads
         warps = ceil_div(tile.pairs * lanes, WARP)
-        lines = steps * (x_lines + self.multipass * 2 * WARP // lanes) + y_reads * y_lines
+        # Pairs of unlike lengths are at different steps of their scratch, and so in different lines.
+        scratch_lines = 2 * (1 + WARP // lanes * rows * tile.itemsize / LINE_BYTES) * (1 + tile.ragged)
+        lines = steps * (x_lines + self.multipass * scratch_lines) + y_reads * y_lines
+        if self.staged:
+            load = staging(tile, self.staged)
+            instructions, lines = instructions + 2 * load.instructions, steps * rows + columns + 2 * load.lines
         cycles = tile.cycles(warps, instructions, lines, ceil_div(self.pairs_per_launch * lanes, WARP))
         # Scratch mostly stays in the L2 cache and overlaps with arithmetic, so it is charged one way only.
         cycles += tile.memory_cycles(tile.pairs * steps * (1 - 1 / passes) * rows * tile.itemsize)

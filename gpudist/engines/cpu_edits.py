@@ -1,0 +1,65 @@
+"""The CPU engine's bit-parallel LCSS and EDR, for the tiles on which they beat the float lanes."""
+
+import math
+
+import numpy as np
+
+from cpu_ref.kernels import bit_sweep, edits, spans
+from cpu_ref.kernels.bit_sweep import BITS
+from cpu_ref.kernels.machine import this_machine
+from gpudist.core.arrays import frozen
+from gpudist.engines.base import Batch, Table
+from gpudist.measures.on_arrays import evaluate
+
+# Nanoseconds on one AVX-512 core. Only their ratios matter, and narrower vectors slow both methods alike.
+_FLOAT_CELL = 0.5  # for a vector of cells
+_ROW = {"lcss": 2.2, "edr": 4.7}  # of a strip, for all lanes
+_SWEEP = 15  # starting one, and adding up its lanes
+_SORTED_POINT = 22
+_PIECE = 0.5  # for each point of x and each strip
+_SEARCH_STEP = 1.5
+_FINISH = 8  # for each pair, on whole arrays
+_CALL = 20_000
+
+
+def bit_parallel(table: Table, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarray | None:
+    """Every x against every y, or None if the rule has no such form or the float lanes would be faster."""
+    rule, parameters, window = table
+    if not rule.edits or window.kind == spans.ITAKURA or (rival := _float_time(table, x, y)) < _CALL:
+        return None
+    straight, swapped = _time(table, x, y), _time(table, y, x)
+    if min(straight, swapped) > rival:
+        return None
+    if swapped < straight:
+        x, y = y, x
+    rows, columns = ((frozen(side.values), side.starts, side.lengths) for side in (x, y))
+    cells = edits.last_cells(rule.edits, parameters[0], window[:], rows, columns, stop)
+    value, n, m = (counts.astype(parameters.dtype) for counts in (cells, x.lengths[:, None], y.lengths))
+    results = evaluate(rule.finish, np, parameters, value=value, n=n, m=m)
+    return results.T if swapped < straight else results
+
+
+def _typical_length(batch: Batch) -> int:
+    return (batch.shortest + batch.longest) // 2
+
+
+def _float_time(table: Table, x: Batch, y: Batch) -> float:
+    lanes = this_machine().vector_bytes // table.parameters.itemsize
+    groups = min(x.size * math.ceil(y.size / lanes), y.size * math.ceil(x.size / lanes))
+    return groups * table.window.cells(_typical_length(x), _typical_length(y)) * _FLOAT_CELL
+
+
+def _time(table: Table, x: Batch, y: Batch) -> float:
+    """With x sorted and y in the lanes."""
+    n, m = _typical_length(x), _typical_length(y)
+    strips, rows = math.ceil(m / BITS), min(n, table.window.cells(n, m) // m + BITS)
+    sorted_together = min(x.size, max(1, edits.MOST_SORTED_POINTS // x.longest))
+    searches = math.ceil(x.size / sorted_together) * y.size * strips * BITS
+    sweeps = x.size * math.ceil(y.size / bit_sweep.lanes()) * strips
+    return (
+        _CALL
+        + x.size * y.size * _FINISH
+        + x.size * n * _SORTED_POINT
+        + searches * (sorted_together * n).bit_length() * _SEARCH_STEP
+        + sweeps * (_SWEEP + n * _PIECE + rows * _ROW[str(table.rule.edits)])
+    )

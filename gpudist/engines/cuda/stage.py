@@ -1,0 +1,18 @@
+"""What reading through shared memory costs: see stage.cuh."""
+
+from typing import NamedTuple
+
+from gpudist.engines.cuda.costs import LINE_BYTES, Tile
+from gpudist.engines.cuda.source import WARP
+
+
+class Traffic(NamedTuple):
+    instructions: float
+    lines: float
+
+
+def staging(tile: Tile, values: int) -> Traffic:
+    """The cost of one load, which brings each lane so many values."""
+    team = max(8, 1 << (values - 1).bit_length())
+    # A stretch may straddle two lines. Reading a request and storing a value each take the time of another.
+    return Traffic(6 * team + 8, WARP * (1 + values * tile.itemsize / LINE_BYTES) + 2 * team + 4)
