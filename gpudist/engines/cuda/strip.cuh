@@ -1,0 +1,136 @@
+// One step of a wavefront, for wavefront.cu, which explains it, and for long_pair.cu.
+
+#if FOLDED
+typedef StoredPoint<XSeries::STRIDE> XPoint;
+typedef StoredPoint<YSeries::STRIDE> YPoint;
+#else
+typedef HeldPoint<X_FEATURES> XPoint;
+typedef HeldPoint<Y_FEATURES> YPoint;
+#endif
+
+#include "stage.cuh"
+
+// If STAGED is not 0, no series has more points. Each lane then has a pair of its own, and one pass.
+typedef Stage<X_FEATURES, STAGED> PairStage;
+
+// Two steps a turn let the prefetched points and the current ones change places without moves.
+constexpr int STEPS_PER_TURN = PREFETCH ? 2 : 1;
+// With leading gaps the top border is a row like any other. Otherwise it is infinite and needs no work.
+constexpr int TOP_ROW = LEADING_GAPS ? -1 : 0;
+
+// One step's values in one column, aligned so that one instruction moves them.
+struct alignas(ROWS * REAL_BYTES < 16 ? ROWS * REAL_BYTES : 16) Edge {
+    Real rows[ROWS];
+};
+
+// Consecutive rows, of which the first begins a step.
+struct Span {
+    int first, count;
+    __device__ __forceinline__ bool holds(int row) const { return (unsigned)(row - first) < (unsigned)count; }
+};
+
+// What one lane holds during one pass. A Table has the series x, and each row's first_column and last_column.
+template <class Table> struct StripOf {
+    XPoint x[ROWS];
+    YPoint y[COLUMNS];
+    Real above[COLUMNS], corner;  // the row before this step, and the cell to its left
+    Edge left;
+    Lags lags;
+    int row, column;  // of this step's first cell
+    int lanes;
+    bool leads;  // has no neighbour on its left
+    // Each pass writes from the start of the pair's scratch, and so never ahead of what it has read.
+    Real* scratch;
+    unsigned neighbours;  // the pairs whose scratch alternates step by step, so that a warp's is in few cache lines
+    Span reads, writes;
+    Edge fetched;  // infinite until the previous pass's first row, and stale after its last
+
+    __device__ __forceinline__ Edge& stored(int rows_down) const { return *(Edge*)(scratch + rows_down * neighbours); }
+
+    __device__ __forceinline__ void fetch(int step_row) {
+        if (MULTIPASS && reads.holds(step_row)) fetched = stored(step_row - reads.first);
+    }
+
+    __device__ __forceinline__ void read_x(XPoint (&points)[ROWS], const Table& table, int step_row) const {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+#if STAGED
+            points[r] = PairStage::mine<0>().at((step_row + r) & (STAGED - 1));
+#else
+            points[r] = table.x.clamped(step_row + r);
+#endif
+        }
+    }
+
+    __device__ __forceinline__ void begin_reading(const Table& table, int step_row) {
+#if STAGED
+#pragma unroll
+        for (int c = 0; c < COLUMNS; c++) y[c] = PairStage::mine<0>().next(table.y, 0, c);
+        PairStage::mine<0>().load(table.x, 0);
+#else
+#pragma unroll
+        for (int c = 0; c < COLUMNS; c++) y[c] = table.y.clamped(column + c);
+#endif
+        if (PREFETCH) read_x(x, table, step_row);
+    }
+
+    // Bit c is set if column + c lies in the window in row i.
+    __device__ __forceinline__ unsigned inside(const Table& table, int i) const {
+        const int begin = min(max(table.first_column(i) - column, 0), 32);
+        const int end = min(max(table.last_column(i) - column + 1, 0), 32);
+        return (unsigned)((1ull << end) - (1ull << begin));
+    }
+
+    template <bool MASKED> __device__ __forceinline__ void step(const Table& table, const Parameters& p) {
+        XPoint next_x[ROWS];
+        if (PREFETCH) read_x(next_x, table, row + ROWS);
+        else read_x(x, table, row);
+        Real totals[ROWS][COLUMNS];
+#if FOLDED
+        fold_channels(totals, x, y, p);
+#endif
+
+        Real step_lags[COLUMNS + ROWS - 1];  // from the diagonal of the step's last row and first column on
+#pragma unroll
+        for (int k = 0; k < COLUMNS + ROWS - 1; k++) step_lags[k] = lags[column - row - (ROWS - 1) + k];
+
+        Edge right;
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+            const int i = row + r;
+            Real value = left.rows[r], diag = corner;
+            if (LEADING_GAPS && column == 0) value = rule::left_border(x[r], corner, p);
+            if (MASKED && column - 1 < table.first_column(i)) value = infinity();
+            if (column == 0 && row == TOP_ROW - r) (LEADING_GAPS ? value : diag) = 0;  // D(-1, -1)
+            corner = value;
+            const unsigned mask = MASKED ? inside(table, i) : 0;
+#pragma unroll
+            for (int c = 0; c < COLUMNS; c++) {
+                const Real lag = step_lags[c - r + ROWS - 1];
+                value = rule::cell(x[r], y[c], diag, above[c], value, FOLDED ? totals[r][c] : 0, p, lag);
+                if (MASKED && !(mask >> c % 32 & 1)) value = infinity();
+                diag = above[c];
+                above[c] = value;
+            }
+            right.rows[r] = value;
+        }
+
+        if (MULTIPASS && writes.holds(row)) stored(row - writes.first) = right;
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+            left.rows[r] = __shfl_up_sync(WHOLE_WARP, right.rows[r], 1, lanes);
+            if ((MULTIPASS || !LEADING_GAPS) && leads) left.rows[r] = MULTIPASS ? fetched.rows[r] : infinity();
+            if (PREFETCH) x[r] = next_x[r];
+        }
+        row += ROWS;
+        fetch(row + ROWS);
+    }
+
+    template <bool MASKED> __device__ __forceinline__ void run(int turns, const Table& table, const Parameters& p) {
+#pragma unroll 1
+        for (; turns > 0; turns--) {
+#pragma unroll
+            for (int k = 0; k < STEPS_PER_TURN; k++) step<MASKED>(table, p);
+        }
+    }
+};
