@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from cpu_ref import costs, rigid, tables
+from cpu_ref import costs, rigid, tables, variants
 from cpu_ref.spade import spade
 from cpu_ref.windows import Window
 
@@ -65,6 +65,44 @@ def swale(
     return penalty * (len(x) + len(y) - 2 * matches) - reward * matches
 
 
+def adtw(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, penalty: float = 1, root: bool = True) -> float:
+    total = _variant(variants.amerced, x, y, window, float(penalty))
+    return math.sqrt(total) if root else total
+
+
+def wdtw(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, g: float = 0.05, root: bool = True) -> float:
+    total = _variant(variants.weighted, x, y, window, float(g))
+    return math.sqrt(total) if root else total
+
+
+def ddtw(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, root: bool = True) -> float:
+    """DTW of the slopes (Keogh and Pazzani 2001), which are series in the working dtype like any other."""
+    if min(len(x), len(y)) < 3:
+        raise ValueError("ddtw needs at least 3 points")
+    slopes = (((s[1:-1] - s[:-2]) + (s[2:] - s[:-2]) / 2) / 2 for s in (x, y))
+    x, y = (series.astype(dtype).astype(np.float64) for series in slopes)
+    return dtw(x, y, window, dtype, root=root)
+
+
+def frechet(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, cost: str = "euclidean") -> float:
+    kind, x, y = _under(cost, x, y)
+    return _variant(variants.frechet, x, y, window, kind)
+
+
+def msm(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, c: float = 1) -> float:
+    return sum(_variant(variants.msm, a.copy(), b.copy(), window, float(c)) for a, b in zip(x.T, y.T, strict=True))
+
+
+def twe(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, nu: float = 0.001, penalty: float = 1) -> float:
+    kind, x, y = _under("euclidean", x, y)
+    from_zero = tuple(np.concatenate([np.zeros_like(series[:1]), series]) for series in (x, y))
+    return _variant(variants.twe, x, y, window, (*from_zero, kind, float(nu), float(penalty)))
+
+
+def _variant(cell: Callable[..., float], x: ndarray, y: ndarray, window: Window, settings: Any) -> float:
+    return variants.table(cell, x, y, *window.columns(len(x), len(y)), *tables.blank_rows(y), settings)
+
+
 def _common(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, epsilon: float, cost: str | None) -> float:
     kind, x, y = _under(cost, x, y)
     n, m = len(x), len(y)
@@ -79,7 +117,7 @@ def _common(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, epsilon: fl
     return common
 
 
-WARPING = (dtw, edr, erp, lcss, swale)
+WARPING = (dtw, edr, erp, lcss, swale, adtw, wdtw, ddtw, frechet, msm, twe)
 OTHERS = (rigid.euclidean, rigid.manhattan, rigid.chebyshev, rigid.minkowski, rigid.dissim, rigid.tquest, spade)
 MEASURES: dict[str, Callable[..., float]] = {function.__name__: function for function in (*WARPING, *OTHERS)}
 DIRECTED = ("spade",)  # each is fitted on the references, which default to Y

@@ -33,7 +33,8 @@ def spade(
         scores = (patterns - mean) / np.where(deviation > 0, deviation, math.inf)
         return np.floor(4 * scores + 9 + 1e-9)[..., :4]  # what is on an edge belongs above it, however it rounds
 
-    K, chains = n // w, []  # each is (column, position, shift, cost so far)
+    K = n // w
+    chains: list[tuple[int, int, float, float]] = []  # column, position, shift, and cost so far
     slid = {s: _features(query[s : s + w, 0]) for s in range(0, m - w + 1, slidestep)}
     for c, variants in enumerate(_columns(reference[:, 0], w, ascale, tscale)):
         for s, pattern in slid.items():

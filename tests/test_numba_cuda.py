@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from gpudist.core.arrays import move, to_host
+from gpudist.core.collection import Collection
 from gpudist.core.window import window_from
 from gpudist.engines.base import Batch, DeviceError, Table
 from gpudist.engines.cpu import CpuEngine
@@ -24,6 +25,7 @@ pytestmark = [
 ]
 
 WINDOWS = [{}, {"band": 0}, {"band": 2}, {"band_fraction": 0.3}, {"itakura": 1}, {"itakura": 2}]
+RULES = ["dtw", "edr", "erp", "lcss", "wdtw"]  # between them, they take every path through the kernel
 MANY_CHANNELS = 40  # enough to be looped over
 
 
@@ -36,7 +38,8 @@ def job(metric, x_lengths, y_lengths, *, window=None, dtype=np.float32, channels
     rng = np.random.default_rng(0)
 
     def batch(lengths):
-        values = traced.features(rng.standard_normal((sum(lengths), channels)).astype(dtype))
+        points = rng.standard_normal((sum(lengths), channels)).astype(dtype)
+        values = traced.prepared(Collection.of_lengths("X", points, np.array(lengths))).values
         return Batch(values, np.cumsum([0, *lengths[:-1]]), np.int32(lengths), min(lengths), max(lengths))
 
     return Table(traced.rule, traced.parameters, window_from(**window or {})), batch(x_lengths), batch(y_lengths)
@@ -56,13 +59,13 @@ def assert_same_as_cpu(engine, table, x, y, call="cross"):
 
 @pytest.mark.parametrize("window", WINDOWS, ids=str)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", RULES)
 def test_ragged_tiles_have_the_bits_of_the_cpu(metric, dtype, window):
     assert_same_as_cpu(NumbaCudaEngine(), *job(metric, [1, 6, 13], [13, 2, 9], window=window, dtype=dtype))
 
 
 @pytest.mark.parametrize("channels", [3, MANY_CHANNELS])
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", RULES)
 def test_channels(metric, channels):
     options = {"epsilon": 1.4 * channels**0.5, "cost": "euclidean"} if options_of(metric) else {}
     table, x, y = job(metric, [4, 7], [6, 5], channels=channels, **options)
@@ -157,7 +160,7 @@ def test_the_real_library_reports_that_there_is_no_gpu():
 COMPILED = {
     **{
         f"{metric}-{dtype}": (metric, options_of(metric), 1, dtype, {}, 8)
-        for metric in METRICS
+        for metric in RULES
         for dtype in ("float32", "float64")
     },
     "unfused": ("edr", {"epsilon": 1.0, "cost": "euclidean", "per_length": True}, 3, "float32", {"itakura": 2}, 8),
@@ -166,9 +169,22 @@ COMPILED = {
 }
 
 
+ROUTINES = {
+    "minkowski": ("minkowski", {"p": 3}, 2, "float32", {}, 8),
+    "dissim": ("dissim", {"time_channel": 0}, 3, "float32", {}, 8),
+    "tquest": ("tquest", {"threshold": 0}, 1, "float64", {}, 8),
+}
+
+
 @pytest.fixture(scope="module")
 def ptx():
-    return json.loads(run_without_simulator("-m", "tests.host_gpu.numba_ptx", json.dumps(COMPILED)))
+    return json.loads(run_without_simulator("-m", "tests.host_gpu.numba_ptx", json.dumps(COMPILED | ROUTINES)))
+
+
+@pytest.mark.parametrize("case", ROUTINES)
+def test_routines_sum_in_float64_and_store_the_working_dtype(ptx, case):
+    assert re.search(r"add\S*\.f64", ptx[case])
+    assert re.search(rf"st\.global\.[fb]{ROUTINES[case][3][-2:]}", ptx[case])
 
 
 @pytest.mark.parametrize("case", COMPILED)

@@ -77,5 +77,7 @@ def test_herrmann_and_webbs_counts(name, data_folder):
         "cdtw": correct(train, test, band=band["cdtw"]),
         "lcss": correct(train, test, "lcss", band=band["lcss"], epsilon=below_epsilon),
         "erp": correct(train, test, "erp", band=band["erp"], cost="squared", gap=float(rows["erp"]["g"])),
+        "msm": correct(train, test, "msm", c=float(rows["msm"]["c"])),
+        "sqed": correct(train, test, "euclidean"),
     }
     assert counts == {measure: int(rows[measure]["n_correct"]) for measure in counts}

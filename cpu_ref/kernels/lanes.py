@@ -19,6 +19,8 @@ from cpu_ref.kernels.sweep import (
     BORDERS,
     FINISH,
     INTERLEAVE,
+    LAGGED,
+    LAGS,
     LANE_LIMITS,
     LANES,
     LEAST,
@@ -47,6 +49,7 @@ class Group(NamedTuple):
     row: Array
     column: Array
     stage: Array
+    lags: Array
     results: Array
     lengths: Array  # (2, lanes): each lane's n and m
     addresses: Array  # of each lane's or each row's series
@@ -73,6 +76,7 @@ def new_group(program: Array, window: Window, x: Array, y: Array, n: int, m: int
         aligned((m + 1) * lanes, x),
         aligned(n * lanes, x),
         stage,
+        aligned(max(n, m) * lanes, x) if program[LAGGED] else stage,
         aligned(rows * lanes, x),
         np.zeros((2, lanes), np.int32),
         np.empty(max(lanes, rows), np.int64),
@@ -182,13 +186,15 @@ def run_group(
     cells = _CELLS_BETWEEN_CUTOFF_CHECKS if len(cutoffs) else _CELLS_BETWEEN_STOP_CHECKS
     most_rows = _ROWS_AT_A_TIME * (1 + (cells // _ROWS_AT_A_TIME - 1) // width)
     call(program[BORDERS], (p, x, x_is_shared, group.y, n, m, row, group.column, group.reach))
+    if program[LAGGED]:
+        call(program[LAGS], (p, x, x_is_shared, group.y, n, m, lengths, group.lags))
     done = 0
     while done < n and not stop[0]:
         end = min(n, done + most_rows)
         for lane in range(lanes):
             end = min(end, lengths[0, lane] if lengths[0, lane] > done else n)
         arguments = (p, x, x_is_shared, group.y, done, end, m, row, group.column, limits, stride, lanes_differ)
-        call(program[SWEEP], (*arguments, group.stage))
+        call(program[SWEEP], (*arguments, group.stage, group.lags))
         for lane in range(lanes):
             if lengths[0, lane] == end:
                 group.results[lane] = row[lengths[1, lane] * lanes + lane]

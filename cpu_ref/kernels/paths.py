@@ -149,6 +149,8 @@ def sweep(program: Array, pair: Pair, region: Region, scratch: Scratch, stop: Ar
     height, stage, row, column = program[HEIGHT], scratch.stage, region.row, region.column
     row_address = np.int64(row.ctypes.data) - region.left * row.itemsize
     corner, words = region.corner, 0
+    longer = np.int64(pair.x.ctypes.data) if len(pair.x) > len(pair.y) else np.int64(pair.y.ctypes.data)
+    lags = longer, max(len(pair.x), len(pair.y))
     for block, first in enumerate(range(region.top, region.bottom, height)):
         if stop[0]:
             return
@@ -163,7 +165,7 @@ def sweep(program: Array, pair: Pair, region: Region, scratch: Scratch, stop: Ar
             whole_end = max(whole_begin, _columns(pair, region, first, first)[1] if last == height - 1 else 0)
             moves = np.int64(scratch.moves.ctypes.data) + words * scratch.moves.itemsize
             steps = (begin, whole_begin, whole_end, end, last, program[SLOTS + last])
-            call(program[SWEEP], (pair.p, pair.y, row_address, stage, scratch.limits, moves, *steps))
+            call(program[SWEEP], (pair.p, pair.y, row_address, stage, scratch.limits, moves, *steps, first, *lags))
         if len(scratch.moves):
             scratch.origins[block] = words - begin
             words += end - begin + last

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 INDEXED_INPUTS = ("x", "y", "p")  # a feature of either point, or a run-time parameter
-NAMED_INPUTS = ("diag", "up", "left", "total", "value", "n", "m")
+NAMED_INPUTS = ("diag", "up", "left", "total", "lag", "value", "n", "m")
 
 
 class Step(NamedTuple):
@@ -85,9 +85,10 @@ class Rule:
 
     D(-1, -1) is 0, every cell outside the window is infinite, and the result is finish(D(n - 1, m - 1)).
     A point is a short vector of features. The numbers among the options are read from `p` at run time.
+    `lag` is the last feature of point |i - j| of the longer series, or of y: a table for each value of max(n, m).
     """
 
-    cell: Expression  # D(i, j) from x, y, p, diag, up, left and total
+    cell: Expression  # D(i, j) from x, y, p, diag, up, left, total and lag
     diagonal: Expression  # `cell` with up and left infinite: all that a band of 0 needs
     top_border: Expression  # D(-1, j) from y, p and left
     left_border: Expression  # D(i, -1) from x, p and up
@@ -114,6 +115,10 @@ class Rule:
         if self.routine:
             return self.routine.operations
         return self.cell.operations + (self.fold.operations * self.folded if self.fold else 0)
+
+    @cached_property
+    def lagged(self) -> bool:
+        return self.cell.reads("lag")
 
     @cached_property
     def cpu_only(self) -> bool:

@@ -35,8 +35,9 @@ class Block(Enum):
 
 
 class Sweep(Writer):
-    """sweep(p, y, row, stage, limits, moves, begin, whole_begin, whole_end, end, last, last_slot) moves columns
-    begin..end - 1 of `row` down through rows 0..last of a block. All rows are at work in the `whole` steps."""
+    """sweep(p, y, row, stage, limits, moves, begin, whole_begin, whole_end, end, last, last_slot, first, longer,
+    length) moves columns begin..end - 1 of `row` down through rows 0..last of a block, which starts at row `first` of
+    the table. All rows are at work in the `whole` steps. `longer` is the series, of that length, that holds `lag`."""
 
     def __init__(self, *writer: Any, vectors: int, records_moves: bool) -> None:
         super().__init__(*writer)
@@ -44,7 +45,7 @@ class Sweep(Writer):
 
     def write(self) -> None:
         code, rule, vectors = self.code, self.rule, self.vectors
-        _, y, row, stage_address, limits, moves, begin, whole_begin, whole_end, end, last, last_slot = code.arguments
+        _, y, row, stage_address, limits, moves, begin, whole_begin, whole_end, end, last, last_slot = code.arguments[:12]
         self.begin, self.end, self.last, self.last_slot = begin, end, last, last_slot
         self.y, self.row = code.memory(y, code.real), code.memory(row, code.real)
         self.limits = code.memory(limits, code.integers)
@@ -82,6 +83,8 @@ class Sweep(Writer):
             {"x": self.x[k], "y": y[k], "diag": self.diags[k], "up": ups[k], "left": lefts[k], "total": total}
             for k, total in enumerate(self._totals(y))
         ]
+        if self.rule.lagged:
+            inputs = [cell_inputs | {"lag": self._lags(k, t)} for k, cell_inputs in enumerate(inputs)]
         cells = [self.evaluate(self.rule.cell, **cell_inputs) for cell_inputs in inputs]
         if self.moves:
             self.moves[t - self.begin] = self._moves(inputs)
@@ -93,6 +96,15 @@ class Sweep(Writer):
             self.row[t - self.last] = code.builder.extract_element(cells[-1], INT32(code.lanes - 1))
         for k in vectors:
             self.cells[k], self.diags[k] = cells[k], ups[k]
+
+    def _lags(self, k: int, t: Index) -> ir.Value:
+        code, lags = self.code, self.code.constant(0)
+        first, longer, length = code.arguments[12:]
+        for lane in range(code.lanes):
+            i, j = first + (lane * self.vectors + k), t - (lane * self.vectors + k)
+            entry = ((j - i).at_least(i - j) + 1).at_most(length) * self.rule.y_features - 1
+            lags = code.builder.insert_element(lags, code.memory(longer, code.real)[entry], INT32(lane))
+        return lags
 
     def _shifted(self, vector: ir.Value, entering: ir.Value) -> ir.Value:
         code = self.code
@@ -172,7 +184,7 @@ class Finish(Writer):
 
 def write_module(rule: Rule, machine: Machine, dtype: np.dtype, vectors: int, records_moves: bool) -> ir.Module:
     module = ir.Module()
-    Sweep(module, "sweep", 12, rule, machine, dtype, vectors=vectors, records_moves=records_moves).write()
+    Sweep(module, "sweep", 15, rule, machine, dtype, vectors=vectors, records_moves=records_moves).write()
     Border(module, "top_border", 4, rule, machine, dtype, border=rule.top_border, features=rule.y_features).write()
     Border(module, "left_border", 4, rule, machine, dtype, border=rule.left_border, features=rule.x_features).write()
     Finish(module, "finish", 4, rule, machine, dtype).write()

@@ -168,7 +168,7 @@ def _new_chains(slidesteps: ndarray, longest: int) -> Chains:
 
 
 @helper
-def _shift(variants: ndarray, low_bits: int, high_bits: int, pattern: ndarray) -> float:
+def _shift(variants: ndarray, low_bits: Any, high_bits: Any, pattern: ndarray) -> float:
     """From the level of the first variant with the nearest shape, among those whose bit is set."""
     least, level = math.inf, 0.0
     for first, bits in ((uint64(0), low_bits), (uint64(64), high_bits)):

@@ -6,6 +6,7 @@ Memory, in vectors unless stated:
     y       column j's point starts at y[j * features]
     row     row[j + 1] is D(i - 1, j) for the next row i to sweep, from j = -1 on
     column  column[i] is D(i, -1)
+    lags    lags[|i - j|] is the rule's `lag`, if it reads that
     limits  int32: the window, as bounds on j - i. One record for a band, or one for each row:
             the widest bounds over the lanes, the narrowest, each lane's lowest, each lane's highest
 """
@@ -102,6 +103,30 @@ class Borders(Writer):
         code.give()
 
 
+class Lags(Writer):
+    """lags(p, x, x_is_shared, y, n, m, lengths, lags) fills `lags`. `lengths` has each lane's n, then m."""
+
+    def write(self) -> None:
+        code, rule = self.code, self.rule
+        _, x, x_is_shared, y, n, m, lengths_address, lags = code.arguments
+
+        def fill(of_x: Callable[[Index], ir.Value]) -> None:
+            lengths = code.memory(lengths_address, code.integers)
+            x_is_longer = code.builder.icmp_signed(">", lengths[0], lengths[1])
+            with code.loop(0, n.at_least(m)) as k:
+                of_y = code.memory(y, code.reals)[(k + 1).at_most(m) * rule.y_features - 1]
+                entry = code.builder.select(x_is_longer, of_x((k + 1).at_most(n) * rule.x_features - 1), of_y)
+                code.memory(lags, code.reals)[k] = entry
+
+        if rule.lagged:
+            with code.builder.if_else(x_is_shared > 0) as (shared, apart):
+                with shared:
+                    fill(lambda position: code.spread(code.memory(x, code.real)[position]))
+                with apart:
+                    fill(lambda position: code.memory(x, code.reals)[position])
+        code.give()
+
+
 class Block(NamedTuple):
     """The rows that are swept together, and the cells that they carry from one column to the next."""
 
@@ -113,12 +138,13 @@ class Block(NamedTuple):
 
 
 class Sweep(Writer):
-    """sweep(p, x, x_is_shared, y, first, stop, m, row, column, limits, limits_stride, lanes_differ, stage) moves
-    `row` down through rows first..stop - 1. `stage` has room for a block's points."""
+    """sweep(p, x, x_is_shared, y, first, stop, m, row, column, limits, limits_stride, lanes_differ, stage, lags)
+    moves `row` down through rows first..stop - 1. `stage` has room for a block's points."""
 
     def write(self) -> None:
         code = self.code
-        _, x, x_is_shared, y, first, stop, m, row, column, limits, stride, lanes_differ, stage = code.arguments
+        _, x, x_is_shared, y, first, stop, m, row, column, limits, stride, lanes_differ, stage, lags = code.arguments
+        self.lags = code.memory(lags, code.reals)
         self.y, self.row, column_cells = (code.memory(address, code.reals) for address in (y, row, column))
         self.limits, self.limits_stride, self.lanes_differ = code.memory(limits, INT32), stride, lanes_differ > 0
 
@@ -167,6 +193,9 @@ class Sweep(Writer):
         point = y if self.rule.fold else [y[feature] for feature in range(self.rule.y_features)]
         return point, self.totals(x, y)
 
+    def _lag(self, i: Index, j: Index) -> ir.Value | None:
+        return self.lags[(j - i).at_least(i - j)] if self.rule.lagged else None
+
     def _whole_column(self, block: Block, j: Index, inside: range) -> None:
         """A column in which the same rows, known beforehand, are inside the window in every lane."""
         cells, (y, totals) = block.cells, self._column_inputs(block, j)
@@ -174,6 +203,7 @@ class Sweep(Writer):
         for r, x in enumerate(block.points):
             diag, cells[r] = cells[r], up
             inputs = {"x": x, "y": y, "diag": diag, "up": up, "left": cells[r + 1], "total": totals[r]}
+            inputs["lag"] = self._lag(block.first + r, j) if r in inside else None
             up = self.evaluate(self.rule.cell, **inputs) if r in inside else self.code.infinity
         cells[self.rows] = self.row[j + 1] = up
 
@@ -208,8 +238,8 @@ class Sweep(Writer):
                 value = code.variables([up])  # a row past the last passes its cell on to the store below
                 with builder.if_else(builder.icmp_unsigned("<", (j - lowest[r]).value, widths[r].value)) as (yes, no):
                     with yes:
-                        left = cells[r + 1]
-                        value[0] = self.evaluate(self.rule.cell, x=x, y=y, diag=diag, up=up, left=left, total=totals[r])
+                        others = {"left": cells[r + 1], "total": totals[r], "lag": self._lag(rows[r], j)}
+                        value[0] = self.evaluate(self.rule.cell, x=x, y=y, diag=diag, up=up, **others)
                         with builder.if_then(self.lanes_differ):
                             value[0] = builder.select(self._lanes_inside(rows[r], j), value[0], code.infinity)
                     with no:
@@ -232,6 +262,7 @@ class Lockstep(Writer):
         _, addresses, y_address, n, cells_address = code.arguments
         series = [code.memory(code.index(code.memory(addresses, INDEX)[r]), code.real) for r in range(self.rows)]
         cells = code.variables([code.constant(0)] * self.rows)
+        lag = code.memory(y_address, code.reals)[rule.y_features - 1]
 
         def point(values: Memory) -> Callable[[Any], ir.Value]:
             return lambda feature: code.spread(values[feature])
@@ -240,7 +271,7 @@ class Lockstep(Writer):
             x = [point(values.after(i * rule.x_features)) for values in series]
             y = code.memory(y_address, code.reals).after(i * rule.y_features)
             for r, total in enumerate(self.totals(x, y)):
-                cells[r] = self.evaluate(rule.diagonal, x=Lookup(x[r]), y=y, diag=cells[r], total=total)
+                cells[r] = self.evaluate(rule.diagonal, x=Lookup(x[r]), y=y, diag=cells[r], total=total, lag=lag)
         for r in range(self.rows):
             code.memory(cells_address, code.reals)[r] = cells[r]
         code.give()
@@ -301,15 +332,16 @@ class Interleave(Writer):
 
 _FUNCTIONS: dict[str, tuple[type[Writer], int]] = {
     "borders": (Borders, 9),
-    "sweep": (Sweep, 13),
+    "sweep": (Sweep, 14),
     "lockstep": (Lockstep, 5),
     "finish": (Finish, 4),
     "least": (Least, 4),
     "interleave": (Interleave, 4),
+    "lags": (Lags, 8),
 }
 
 # Positions in the array that describes a compiled rule to the Numba code that calls it.
-BORDERS, SWEEP, LOCKSTEP, FINISH, LEAST, INTERLEAVE, LANES, ROWS = range(8)
+BORDERS, SWEEP, LOCKSTEP, FINISH, LEAST, INTERLEAVE, LAGS, LANES, ROWS, LAGGED = range(10)
 
 
 def write_module(rule: Rule, machine: Machine, dtype: np.dtype) -> ir.Module:
@@ -329,4 +361,4 @@ def compiled(rule: Rule, dtype: np.dtype, doubled: bool = False) -> Compiled:
     machine = this_machine(doubled)
     loaded = machine.load(write_module(rule, machine, dtype))
     addresses = [loaded.get_function_address(name) for name in _FUNCTIONS]
-    return Compiled(np.array([*addresses, machine.vector_bytes // dtype.itemsize, machine.rows]), loaded)
+    return Compiled(np.array([*addresses, machine.vector_bytes // dtype.itemsize, machine.rows, rule.lagged]), loaded)

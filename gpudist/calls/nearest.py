@@ -31,7 +31,7 @@ def with_infinite_neighbours(xp: ModuleType, distances: Array, indices: Array, *
     """The indices where infinity is a value. All that are infinitely far tie, so the lowest unused ones follow."""
     (queries, k), finite = distances.shape, distances < np.inf
     rows = xp.arange(queries)[:, None]
-    used = xp.zeros((queries, k + 2), np.int64)  # the first k + 1 indices are enough, and the last column takes the rest
+    used = xp.zeros((queries, k + 2), np.int64)  # k + 1 indices are enough; the last column takes the rest
     used[rows, xp.where(finite, xp.minimum(indices, k + 1), k + 1)] = 1
     if leave_one_out:
         used[rows, xp.minimum(rows, k + 1)] = 1
@@ -62,7 +62,7 @@ class Nearest:
             by_index = np.argsort(candidates)
             candidates, tile = candidates[by_index], tile[:, by_index]
         distances, columns = lowest(self.xp, tile, self.k)
-        self._merge(queries, distances, self.xp.asarray(candidates)[columns])
+        self.merge(queries, distances, self.xp.asarray(candidates)[columns])
 
     def offer_pairs(self, queries: Array, candidates: Array, distances: Array) -> None:
         xp = self.xp
@@ -76,9 +76,10 @@ class Nearest:
         wanted = xp.searchsorted(queries, touched)[:, None] + xp.arange(self.k)
         found = xp.minimum(wanted, len(queries) - 1)
         own = (found == wanted) & (queries[found] == touched[:, None])
-        self._merge(touched, xp.where(own, distances[found], distances.dtype.type(np.inf)), candidates[found])
+        self.merge(touched, xp.where(own, distances[found], distances.dtype.type(np.inf)), candidates[found])
 
-    def _merge(self, queries: slice | Array, distances: Array, indices: Array) -> None:
+    def merge(self, queries: slice | Array, distances: Array, indices: Array) -> None:
+        """Takes in up to k candidates for each of these queries."""
         xp = self.xp
         with self._lock:
             held, held_indices = self.distances[queries], self.indices[queries]

@@ -38,7 +38,7 @@ def search(
     Matches(distances=array([0.]), starts=array([2]))
     """
     k, normalize = whole_number("k", k, least=1), flag("normalize_windows", normalize_windows)
-    if one_of("metric", metric, dict.fromkeys([*METRICS, "euclidean"])) == "euclidean":
+    if one_of("metric", metric, METRICS) == "euclidean" and "weights" not in options:  # as DTW, it gets the sieve
         check_option_names(metric, options, (name for name in SHARED_OPTIONS if name not in WINDOW_OPTIONS))
         metric, options = "dtw", options | {"band": 0}
     channels_first = options.get("channels_first")
@@ -82,6 +82,9 @@ class _SearchJob(Job):
         repeats = -(-windows // _WINDOWS_PER_DISTANCE)
         options = options | {"dtype": dtype}
         super().__init__(sample[0], sample[1], metric, options, single=True, paired=True, repeats=repeats)
+        recurrence = self.traced.recurrence
+        if recurrence.infinite or self.table.rule.cpu_only or options.get("time_channel") is not None:
+            raise ValueError(f"{metric} compares whole series here, not windows; cut them out and call knn")
         self.pairs = windows
         if not normalize:
             self.y = replace(series, shortest=length, longest=length)  # all its values, but no table is longer

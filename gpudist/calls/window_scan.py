@@ -58,7 +58,7 @@ class WindowScan:
     def visit(self, stretch: Stretch) -> None:
         job, xp = self._job, self._job.engine.xp
         values = move(self._series.values[stretch.first : stretch.first + stretch.pairs + self._length - 1], xp)
-        if self._normalize:
+        if self._normalize or not job.traced.pointwise_only:
             most = min(self._most_distances, windows_at_a_time(values, self._length))
         else:
             most, values = self._most_distances, job.traced.features(values.astype(job.dtype, copy=False))
@@ -87,6 +87,10 @@ class WindowScan:
 
     def _windows(self, values: Array, starts: Array) -> Batch:
         job, xp, length = self._job, self._job.engine.xp, self._length
+        if not job.traced.pointwise_only:
+            windows = values.take(xp.arange(length)[:, None] + starts, axis=0)
+            windows = (standard_scores(windows) if self._normalize else windows).transpose(1, 0, 2)
+            return job.load(Collection.of_array(self._series.name, xp.ascontiguousarray(windows)))
         if not self._normalize:
             return Batch(values, starts, xp.full(len(starts), length, np.int32), length, length)
         scores = standard_scores(values.take(xp.arange(length)[:, None] + starts, axis=0))

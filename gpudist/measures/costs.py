@@ -13,20 +13,26 @@ from gpudist.measures.terms import Point, Term, as_term, fold, maximum, minimum,
 EARTH_RADIUS_METRES = 6_371_008.8
 
 
-def _summed_squares(x: Point, y: Point) -> Term:
+def summed_differences(x: Point, y: Point) -> Term:
+    """The sum over channels of the absolute differences of two points."""
+    return fold(lambda total, a, b: total + abs(a - b), x, y)
+
+
+def summed_squares(x: Point, y: Point) -> Term:
+    """The sum over channels of the squared differences of two points."""
     return fold(lambda total, a, b: total + square(a - b), x, y)
 
 
 def squared(space: Space) -> Cost:
-    return Cost(_summed_squares, squares=True)
+    return Cost(summed_squares, squares=True)
 
 
 def absolute(space: Space) -> Cost:
-    return Cost(lambda x, y: fold(lambda total, a, b: total + abs(a - b), x, y))
+    return Cost(summed_differences)
 
 
 def euclidean(space: Space) -> Cost:
-    return absolute(space) if space.channels == 1 else Cost(lambda x, y: sqrt(_summed_squares(x, y)), squares=True)
+    return absolute(space) if space.channels == 1 else Cost(lambda x, y: sqrt(summed_squares(x, y)), squares=True)
 
 
 def largest_difference(space: Space) -> Cost:
@@ -35,7 +41,7 @@ def largest_difference(space: Space) -> Cost:
 
 def cosine(space: Space) -> Cost:
     """Half the squared distance between directions. It equals 1 - cos, but does not cancel for similar frames."""
-    return Cost(lambda x, y: _summed_squares(x, y) * 0.5, embed=_directions)
+    return Cost(lambda x, y: summed_squares(x, y) * 0.5, embed=_directions)
 
 
 def _directions(frames: Array) -> Array:

@@ -9,7 +9,7 @@ from gpudist.measures.costs import COSTS, largest_difference
 from gpudist.measures.record import Cost, Recurrence, Space
 from gpudist.measures.terms import Point, Term, as_term, maximum, minimum, parameter, select, sqrt
 
-_WELL_BEHAVED: dict[str, Any] = {"nonnegative": True, "symmetric": True, "monotone": True}
+WELL_BEHAVED: dict[str, Any] = {"nonnegative": True, "symmetric": True, "monotone": True}
 
 
 def dtw(space: Space, *, cost: str = "squared", root: bool | None = None) -> Recurrence:
@@ -25,7 +25,7 @@ def dtw(space: Space, *, cost: str = "squared", root: bool | None = None) -> Rec
     def finish(value: Term, n: Term, m: Term) -> Term:
         return sqrt(value) if rooted else value
 
-    return Recurrence(between, cell, finish, **_WELL_BEHAVED)
+    return Recurrence(between, cell, finish, **WELL_BEHAVED)
 
 
 def erp(space: Space, *, gap: float | tuple[float, ...] | None = None, cost: str = "euclidean") -> Recurrence:
@@ -41,7 +41,7 @@ def erp(space: Space, *, gap: float | tuple[float, ...] | None = None, cost: str
     def to_gap(point: Point) -> Term:
         return between(point, origin)
 
-    return Recurrence(between, cell, pointwise=to_gap, leading_gaps=True, **_WELL_BEHAVED)
+    return Recurrence(between, cell, pointwise=to_gap, leading_gaps=True, **WELL_BEHAVED)
 
 
 def edr(space: Space, *, epsilon: float, cost: str | None = None, per_length: bool = False) -> Recurrence:
@@ -92,7 +92,7 @@ def _match_cost(cost: str | None, space: Space) -> Cost:
 def _edit_distance(name: str, recurrence: Recurrence, cost: str | None, space: Space) -> Recurrence:
     plain_difference = space.channels == 1 and cost in (None, "absolute", "euclidean")
     edits = name if plain_difference else None
-    return replace(recurrence, leading_gaps=True, **_WELL_BEHAVED, counts=True, edits=edits)
+    return replace(recurrence, leading_gaps=True, **WELL_BEHAVED, counts=True, edits=edits)
 
 
 def _gap_point(gap: float | tuple[float, ...], cost: Cost, space: Space) -> Point:

@@ -1,7 +1,7 @@
 """What a measure must say about itself."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -75,12 +75,13 @@ def of_routine(routine: Routine, *, squares: bool = False, **fields: Any) -> Rec
     return Recurrence(unused, lambda x, y, diag, up, left: diag, routine=routine, **fields)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """An entry of the registry: a function from a Space and keyword options to a Recurrence."""
 
     build: Callable[..., Recurrence]
     window: Window | None = None  # for a measure that does not warp, which takes no window options
+    options: Mapping[str, Any] | None = None  # a user's own; the built-in measures share OPTIONS
 
     @property
     def name(self) -> str:

@@ -7,6 +7,8 @@ from typing import NoReturn, TypeAlias
 # More channels than this are looped over: spelt out, they would exhaust a GPU's registers and slow compilation.
 MOST_UNROLLED_CHANNELS = 16
 
+_NOT_A_NUMBER = "a point is not a number: take a channel, as in x[0], or a cost, as in absolute(x, y)"
+
 
 class Term:
     """A number that is known only when a kernel runs. Supports + - * /, abs, and <= or >= inside `select`."""
@@ -15,6 +17,8 @@ class Term:
 
     def __init__(self, word: str, *operands: "Number", literal: float | None = None) -> None:
         self.word, self.operands, self.literal = word, tuple(map(as_term, operands)), literal
+        if any(operand.word == "le" for operand in self.operands[word == "pick" :]):
+            raise TypeError("a comparison is not a number: use select(test, yes, no)")
 
     def equals(self, number: float) -> bool:
         return self.word == "constant" and self.literal == number
@@ -55,12 +59,24 @@ class Term:
     def __ge__(self, other: "Number") -> "Term":
         return Term("le", other, self)
 
+    def __lt__(self, other: object) -> NoReturn:
+        raise TypeError("a rule compares with <= or >= inside select, and takes minimum and maximum for min and max")
+
+    def __float__(self) -> NoReturn:
+        raise TypeError("a rule cannot call math or NumPy on its values: use the functions of gpudist.vocabulary")
+
+    def __pow__(self, power: int) -> "Term":
+        if not isinstance(power, int) or power < 1:
+            raise TypeError("a rule can raise only to a fixed whole power, such as 2; for 0.5, use sqrt")
+        return self if power == 1 else square(self ** (power // 2)) if power % 2 == 0 else self ** (power - 1) * self
+
     def __bool__(self) -> NoReturn:
         raise TypeError("a rule cannot branch: use select, minimum and maximum")
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("a rule cannot test equality: use <= or >= inside select")
 
+    __gt__ = __lt__
     __radd__ = __add__
     __rmul__ = __mul__
     __hash__ = object.__hash__
@@ -70,7 +86,14 @@ Number: TypeAlias = Term | float
 
 
 def as_term(number: Number) -> Term:
+    if isinstance(number, Sequence):
+        raise TypeError(_NOT_A_NUMBER)
     return number if isinstance(number, Term) else Term("constant", literal=float(number))
+
+
+# The entry for |i - j| of a table that depends on max(n, m). A record gives it as the last of its extras, where each
+# point holds the entry for its own position and its own series' length.
+LAG = Term("lag")
 
 
 def parameter(number: float) -> Term:
@@ -97,6 +120,8 @@ def maximum(first: Number, second: Number) -> Term:
 
 
 def select(test: Term, yes: Number, no: Number) -> Term:
+    if not isinstance(test, Term) or test.word != "le":
+        raise TypeError("select takes a comparison first, made with <= or >=")
     yes, no = as_term(yes), as_term(no)
     return yes if yes.equals(math.inf) and no.equals(math.inf) else Term("pick", test, yes, no)
 
@@ -130,6 +155,11 @@ class Point(Sequence[Term]):
 
     def __iter__(self) -> Iterator[Term]:
         return iter(self._channels)
+
+    def __sub__(self, other: object) -> NoReturn:
+        raise TypeError(_NOT_A_NUMBER)
+
+    __add__ = __mul__ = __sub__
 
 
 def fold(step: Callable[[Term, Term, Term], Term], x: Point, y: Point) -> Term:

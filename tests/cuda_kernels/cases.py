@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpudist.core.arrays import to_host
+from gpudist.core.collection import Collection
 from gpudist.core.window import Window
 from gpudist.engines.base import Batch, Table
 from gpudist.engines.cpu import CpuEngine
@@ -35,7 +36,8 @@ class Case:
 
         def batch(lengths):
             lengths = np.array(lengths, np.int32)
-            values = measure.features((random.standard_normal((lengths.sum(), channels)) * scale).astype(dtype))
+            points = (random.standard_normal((lengths.sum(), channels)) * scale).astype(dtype)
+            values = measure.prepared(Collection.of_lengths("X", points, lengths)).values
             firsts = np.cumsum(lengths) - lengths
             values = np.insert(values, firsts[1:], np.nan, axis=0)
             return Batch(values, firsts + np.arange(len(lengths)), lengths, int(min(lengths)), int(max(lengths)))

@@ -14,6 +14,8 @@ FAMILIES = [
     Job("dtw", 9000, band=2000),
     Job("lcss", 100),
     Job("dtw", 24, paired=True),
+    Job("wdtw", 100),
+    Job("wdtw", 100, band=4),
     Job("dtw", 100, channels=2, band=4, paired=True),
     Job("edr", 9000, "float64", band=2000),
     Job("erp", 100, channels=20),

@@ -22,6 +22,7 @@ rules = pytest.mark.parametrize(
         ("dtw", 1, "float64"),
         ("edr", 1, "float32"),
         ("lcss", 1, "float64"),
+        ("wdtw", 1, "float32"),
         ("dtw", 3, "float32"),
         ("erp", 2, "float64"),
         ("dtw", 16, "float32"),

@@ -14,6 +14,7 @@ from gpudist.engines.base import Batch, Table
 from gpudist.engines.numba_cuda import launch
 from gpudist.engines.numba_cuda.kernel import general_kernel
 from gpudist.engines.numba_cuda.library import cuda
+from gpudist.engines.numba_cuda.routine import routine_kernel
 from gpudist.measures.registry import configure
 
 CAPABILITY = (9, 0)
@@ -24,12 +25,13 @@ def compile_job(metric, options, channels, dtype, window, length):
     traced, values = configure(metric, channels, dtype, options), np.zeros(1, dtype)
     table = Table(traced.rule, traced.parameters, window_from(**window))
     batch = Batch(values, np.zeros(1, np.int64), np.ones(1, np.int32), length, length)
-    with patch.object(launch, "general_kernel", MagicMock()) as recorder:
+    make_kernel = routine_kernel if traced.rule.routine else general_kernel
+    with patch.object(launch, make_kernel.__name__, MagicMock()) as recorder:
         launch.launch(table, batch, batch, values, paired=False, stream=0, allocate=lambda _: values, free_bytes=int)
     signature = tuple(typeof(argument) for argument in recorder.return_value[0].call_args.args)
     # Device functions ask the driver for the compute capability, even when compile_ptx is given one.
     with patch.object(dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=CAPABILITY)):
-        return cuda.compile_ptx(general_kernel(*recorder.call_args.args).py_func, signature, cc=CAPABILITY)[0]
+        return cuda.compile_ptx(make_kernel(*recorder.call_args.args).py_func, signature, cc=CAPABILITY)[0]
 
 
 if __name__ == "__main__":

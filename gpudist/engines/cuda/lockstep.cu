@@ -29,6 +29,7 @@ lockstep(const Real* __restrict__ x_values, const long long* __restrict__ x_star
     if (a >= x_count || b >= y_count) return;
 
     TilePoint next_x = {(const Vector*)(x_values + x_starts[a])}, next_y = {(const Vector*)(y_values + y_starts[b])};
+    const Real lag = next_y[Y_FEATURES - 1];  // the same for all series, since they have one length
     Real cells[SIDE][SIDE], totals[SIDE][SIDE];
 #pragma unroll
     for (int k = 0; k < SIDE * SIDE; k++) cells[k / SIDE][k % SIDE] = 0;
@@ -46,7 +47,7 @@ lockstep(const Real* __restrict__ x_values, const long long* __restrict__ x_star
 #pragma unroll
         for (int k = 0; k < SIDE * SIDE; k++) {
             const int r = k / SIDE, c = k % SIDE;
-            cells[r][c] = rule::diagonal(x[r], y[c], cells[r][c], totals[r][c], p);
+            cells[r][c] = rule::diagonal(x[r], y[c], cells[r][c], totals[r][c], p, lag);
         }
         next_x = next_x.from(X_FEATURES);
         next_y = next_y.from(Y_FEATURES);

@@ -19,7 +19,7 @@ def device_function(function: Callable[..., Any]) -> Any:
 
 
 def cell_function(rule: Rule, expression: Expression, dtype: np.dtype) -> Any:
-    """A cell or a border, as a function of (x, x_at, y, y_at, p, diag, up, left)."""
+    """A cell or a border, as a function of (x, x_at, y, y_at, p, diag, up, left, the longer of x and y)."""
     names, lines = _words(dtype), []
     if rule.fold and expression.reads("total"):
         names = names | {"fold": _compile(f"{POINTS}, total", _lines(rule.fold), names)}
@@ -28,7 +28,9 @@ def cell_function(rule: Rule, expression: Expression, dtype: np.dtype) -> Any:
             f"for k in range({rule.folded}):",
             "    total = fold(x, x_at + k, y, y_at + k, p, total)",
         ]
-    return _compile(f"{POINTS}, diag, up, left", lines + _lines(expression), names)
+    if expression.reads("lag"):
+        lines.append(f"lag = longer[unsigned(abs(x_at - y_at) + {rule.y_features - 1})]")
+    return _compile(f"{POINTS}, diag, up, left, longer", lines + _lines(expression), names)
 
 
 def finish_function(rule: Rule, dtype: np.dtype) -> Any:

@@ -90,14 +90,16 @@ def _antidiagonal(rule: Rule, dtype: np.dtype) -> Any:
     cell, x_features, y_features = cell_function(rule, rule.cell, dtype), rule.x_features, rule.y_features
 
     @device_function
-    def fill(slots: Array, x: Array, y: Array, p: Any, d: Any, top: Any, bottom: Any, lowest: Any, half: Any) -> None:
+    def fill(
+        slots: Array, x: Array, y: Array, longer: Array, p: Any, d: Any, top: Any, bottom: Any, lowest: Any, half: Any
+    ) -> None:
         """The cells (i, d - i) for i from top to bottom."""
         own, before = place(d, lowest, half), place(d - 1, lowest, half)
         i = int32(top + cuda.threadIdx.x)
         while i <= bottom:
             diag, left, up = slots[uint32(own - i)], slots[uint32(before - i)], slots[uint32(before - i + 1)]
             x_at, y_at = int64(uint32(i)) * x_features, int64(uint32(d - i)) * y_features
-            slots[uint32(own - i)] = cell(x, x_at, y, y_at, p, diag, up, left)
+            slots[uint32(own - i)] = cell(x, x_at, y, y_at, p, diag, up, left, longer)
             i = int32(i + cuda.blockDim.x)
 
     return fill
@@ -118,19 +120,19 @@ def _band_sweep(rule: Rule, dtype: np.dtype) -> Any:
             if cuda.threadIdx.x == 0:
                 left = real(0)
                 for j in range(highest):
-                    left = top_border(x, 0, y, j * y_features, p, far, far, left)
+                    left = top_border(x, 0, y, j * y_features, p, far, far, left, y)
                     slots[uint32(place(j + 1, lowest, half))] = left
             if cuda.threadIdx.x == cuda.blockDim.x - 1:
                 up = real(0)
                 for i in range(-lowest):
-                    up = left_border(x, i * x_features, y, 0, p, far, up, far)
+                    up = left_border(x, i * x_features, y, 0, p, far, up, far, y)
                     slots[uint32(place(-i - 1, lowest, half))] = up
             cuda.syncthreads()
         d = int32(0)
         while d < int32(n + m - 1):
             top = max(int32(0), int32(d - m + 1), int32(int32(d - highest + 1) >> 1))
             bottom = min(int32(n - 1), d, int32(int32(d - lowest) >> 1))
-            fill(slots, x, y, p, d, top, bottom, lowest, half)
+            fill(slots, x, y, x if n > m else y, p, d, top, bottom, lowest, half)
             cuda.syncthreads()
             d = int32(d + 1)
 
@@ -156,7 +158,7 @@ def _itakura_sweep(rule: Rule, dtype: np.dtype) -> Any:
                     top, leaving = int32(top + 1), int32(leaving + 1)
                 if d >= limits[uint32(entering)]:
                     bottom, entering = int32(bottom + 1), int32(entering + 1)
-                fill(slots, x, y, p, d, top, bottom, lowest, half)
+                fill(slots, x, y, x if n > m else y, p, d, top, bottom, lowest, half)
                 if cuda.threadIdx.x == 0:  # the cells just outside, whose slots may hold earlier cells
                     own = place(d, lowest, half)
                     slots[uint32(own - top + 1)] = slots[uint32(own - bottom - 1)] = real(np.inf)

@@ -1,0 +1,121 @@
+"""More elastic measures, all with the borders of DTW."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gpudist.core.arrays import Array, module_of
+from gpudist.core.collection import Collection
+from gpudist.core.values import RANGES, refuse_vanishing
+from gpudist.measures import costs, features
+from gpudist.measures.elastic import WELL_BEHAVED, dtw
+from gpudist.measures.record import Extras, Recurrence, Space
+from gpudist.measures.terms import LAG, Point, Term, maximum, minimum, parameter, sqrt
+
+_SMALL_WEIGHT = 1e-3  # a larger one only uses up the margin that the check on small values has anyway
+
+
+def adtw(space: Space, *, penalty: float = 1.0, root: bool = True) -> Recurrence:
+    """Amerced DTW: each step off the diagonal costs `penalty` more."""
+    plain, price = dtw(space, root=root), parameter(penalty)
+
+    def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
+        return plain.cost(x, y) + minimum(diag, up + price, left + price)
+
+    return replace(plain, cell=cell)
+
+
+def wdtw(space: Space, *, g: float = 0.05, root: bool = True) -> Recurrence:
+    """Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal."""
+    plain = dtw(space, root=root)
+
+    def weights(length: int, lags: np.ndarray | None = None) -> np.ndarray:
+        return np.exp(-np.logaddexp(0, g * (length / 2 - (np.arange(length) if lags is None else lags))))
+
+    def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
+        return plain.cost(x, y) * LAG + minimum(diag, up, left)
+
+    def check(x: Collection, y: Collection) -> None:
+        longest, limits = max(x.longest, y.longest), RANGES[space.dtype]
+        least = float(weights(longest, np.zeros(1))[0])
+        problem = f"with g={g}, wdtw weighs the diagonal of {longest:,} points by only 1e{-g * longest / 4.6:.0f}"
+        if least < limits.smallest:
+            cure = "pass dtype='float64' or a lower g" if space.dtype == np.float32 else "pass a lower g"
+            raise ValueError(f"{problem}, so distances would underflow {space.dtype}; {cure}")
+        if least < _SMALL_WEIGHT:
+            try:
+                refuse_vanishing(x, y, math.sqrt(limits.smallest / least), space.dtype)
+            except ValueError as error:
+                raise ValueError(f"{problem}, and {error}") from None
+
+    table = Extras(1, lambda series: features.by_position(series, weights))
+    return replace(plain, cell=cell, extras=table, check=check)
+
+
+def ddtw(space: Space, *, root: bool = True) -> Recurrence:
+    """Derivative DTW: DTW of the slopes at all points but the first and last."""
+
+    def slopes(series: Collection) -> Collection:
+        values = series.values.astype(np.float64, copy=False)
+        estimates, before = module_of(values).empty_like(series.values), values[:-2]
+        estimates[1:-1] = ((values[1:-1] - before) + (values[2:] - before) / 2) / 2
+        return features.without_ends(series, estimates)
+
+    # A slope can be 1.5 times the largest value.
+    return replace(dtw(space, root=root), transform=slopes, check=features.at_least(3, "ddtw"), gain=1.5**2)
+
+
+def frechet(space: Space, *, cost: str = "euclidean") -> Recurrence:
+    """Discrete Fréchet distance: the largest cost on the path where that is least."""
+    rooted = cost == "euclidean" and space.channels > 1  # a root keeps order, so one at the end does for all cells
+    between = costs.COSTS["squared" if rooted else cost](space)
+
+    def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
+        return maximum(between(x, y), minimum(diag, up, left))
+
+    return Recurrence(between, cell, lambda value, n, m: sqrt(value) if rooted else value, **WELL_BEHAVED)
+
+
+def msm(space: Space, *, c: float = 1.0) -> Recurrence:
+    """Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours."""
+    price = parameter(c)
+
+    def steps(series: Collection) -> Array:
+        xp, step = module_of(series.values), series.values - features.previous(series)
+        return xp.concatenate([xp.sign(step), abs(step) + space.dtype.type(c)], axis=1)
+
+    # The point lies outside only as far as it goes past its partner in the direction of its step, up to that step.
+    def split(overshoot: Term, dearest: Term) -> Term:
+        return minimum(maximum(overshoot + price, price), dearest)
+
+    def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
+        (x_direction, x_dearest), (y_direction, y_dearest), apart = x.extras, y.extras, x[0] - y[0]
+        by_up, by_left = split(x_direction * apart, x_dearest), split(-y_direction * apart, y_dearest)
+        return minimum(diag + abs(apart), up + by_up, left + by_left)
+
+    extras, channels = Extras(2, steps), space.channels
+    return Recurrence(costs.absolute(space), cell, extras=extras, apart=channels > 1, gain=2, **WELL_BEHAVED)
+
+
+def twe(space: Space, *, nu: float = 0.001, penalty: float = 1.0) -> Recurrence:
+    """Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`."""
+    between, channels, stiffness = costs.euclidean(space), space.channels, parameter(2 * nu)
+
+    def segments(series: Collection) -> Array:
+        xp, before = module_of(series.values), features.previous(series)
+        steps = xp.ascontiguousarray((series.values - before).T)
+        # Python's sum adds the channels in order, which an array reduction on a GPU does not.
+        length = abs(steps[0]) if channels == 1 else xp.sqrt(sum(step * step for step in steps))
+        skip = length[:, None] + space.dtype.type(nu + penalty)
+        return xp.concatenate([before, skip, features.by_position(series, np.arange)], axis=1)
+
+    def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
+        (*x_before, x_skip, i), (*y_before, y_skip, j) = x.extras, y.extras
+        match = abs(i - j) * stiffness + (between(x, y) + between(Point(x_before), Point(y_before)))
+        return minimum(diag + match, up + x_skip, left + y_skip)
+
+    # A lag is below 2**25. Neither option is read as a parameter alone, so the overflow check cannot see their size.
+    gain = math.inf if max(nu, penalty) > 1e6 else 2
+    extras, check = Extras(channels + 2, segments), features.exact_positions(space.dtype)
+    return Recurrence(between, cell, extras=extras, check=check, gain=gain, **WELL_BEHAVED)
