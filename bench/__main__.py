@@ -11,6 +11,7 @@ SUITES = [
     "latency",
     "shapes",
     "neighbours",
+    "alignment",
     "gpu",
 ]
 

@@ -4,6 +4,7 @@ Inputs are rounded to the working dtype, sums are taken in float64, and results 
 Input is assumed to be valid: the thorough checks are gpudist's.
 """
 
+from cpu_ref.alignment import align
 from cpu_ref.calls import cdist, distance, knn, paired, pdist
 
-__all__ = ["cdist", "distance", "knn", "paired", "pdist"]
+__all__ = ["align", "cdist", "distance", "knn", "paired", "pdist"]

@@ -43,6 +43,9 @@ class Batch(NamedTuple):
         """The series at an array of indices in the engine's memory, or in a slice of step 1."""
         return self._replace(starts=self.starts[selection], lengths=self.lengths[selection])
 
+    def on_host(self) -> "Batch":
+        return self._replace(values=to_host(self.values), starts=to_host(self.starts), lengths=to_host(self.lengths))
+
     def series(self) -> list[Array]:
         """A view of each series."""
         places = zip(to_host(self.starts).tolist(), to_host(self.lengths).tolist(), strict=True)
@@ -61,12 +64,12 @@ class Paths(NamedTuple):
         return cls(distance, path, module_of(path).asarray([0, len(path)], np.int64))
 
     @classmethod
-    def joined(cls, pieces: list["Paths"]) -> "Paths":
+    def joined(cls, pieces: list["Paths"], dtype: type = np.int32) -> "Paths":
         if len(pieces) == 1:
-            return pieces[0]
+            return pieces[0]._replace(cells=pieces[0].cells.astype(dtype, copy=False))
         xp, (distances, cells, offsets) = module_of(pieces[0].cells), zip(*pieces, strict=True)
         steps = xp.concatenate([offsets[0][:1], *map(xp.diff, offsets)])
-        return cls(xp.concatenate(distances), xp.concatenate(cells), xp.cumsum(steps))
+        return cls(xp.concatenate(distances), xp.concatenate(cells, dtype=dtype), xp.cumsum(steps))
 
 
 class Table(NamedTuple):
@@ -134,7 +137,7 @@ class Engine(ABC):
         """
         from gpudist.engines.cpu import CpuEngine
 
-        x, y = (side._replace(**{name: to_host(getattr(side, name)) for name in side._fields[:3]}) for side in (x, y))
+        x, y = (side.on_host() for side in (x, y))
         return Paths(*map(self.xp.asarray, CpuEngine().paths(table, x, y)))
 
     def filled_share(self, table: Table, pairs: int, n: int, m: int) -> float:

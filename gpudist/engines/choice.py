@@ -12,7 +12,6 @@ from gpudist.engines.cpu import CpuEngine
 _START_SECONDS = 1.0  # importing CuPy, creating a context and compiling a first kernel
 _CALL_SECONDS = 3e-4
 _BYTES_PER_SECOND = 8e9  # through the bus and into fresh host memory
-_PAIRS_TO_FILL = 4096  # fewer leave multiprocessors idle
 
 CPU_ONLY = "this measure has no GPU kernel, and runs on the CPU alone."
 
@@ -25,6 +24,7 @@ class Demand(NamedTuple):
     pairs: int
     moved_bytes: int
     ordinal: int | None  # the GPU that holds the caller's arrays
+    shape: tuple[int, int] = (1, 1)  # of a typical table
 
 
 class Device(NamedTuple):
@@ -93,6 +93,6 @@ def _fastest(cpu: CpuEngine, demand: Demand) -> Engine:
             engine = start(None)
         except DeviceError:
             continue
-        rate = engine.rate(demand.table) * min(1, demand.pairs / _PAIRS_TO_FILL)
+        rate = engine.rate(demand.table) * engine.filled_share(demand.table, demand.pairs, *demand.shape)
         return engine if overhead + demand.work / rate < cpu_seconds else cpu
     return cpu

@@ -5,17 +5,18 @@ import platform
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 import numpy as np
 
-from cpu_ref.kernels import diagonal, lanes
+from cpu_ref.kernels import diagonal, lanes, paths
 from cpu_ref.kernels.machine import this_machine
 from cpu_ref.kernels.rule import Routine
 from cpu_ref.kernels.sweep import compiled
 from gpudist.core.arrays import Array, frozen
 from gpudist.core.window import LOCKSTEP
-from gpudist.engines.base import Batch, Engine, Table, Task, TileBudget, bit_parallel_gain
+from gpudist.engines import long_pair
+from gpudist.engines.base import Batch, Engine, Paths, Table, Task, TileBudget, bit_parallel_gain
 from gpudist.engines.cpu_edits import bit_parallel
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
@@ -33,6 +34,7 @@ class CpuEngine(Engine):
     def __init__(self, threads: int | None = None) -> None:
         self.workers = threads or usable_cores()
         self._stop = np.zeros(1, np.bool_)
+        self._turn = threading.Lock()
 
     def describe(self) -> str:
         machine = this_machine()
@@ -55,6 +57,8 @@ class CpuEngine(Engine):
             return self._by_routine(table.rule.routine, x, y, y.size).reshape(x.size, y.size)
         if table.rule.symmetric and _busy_share(x, _lanes(table)) > 1.05 * _busy_share(y, _lanes(table)):
             return self.cross(table, y, x, None if cutoffs is None else cutoffs.T).T
+        if long_pair.is_better(table, x, y, _lanes(table), cutoffs is not None):
+            return self._one_by_one(table, product(x.series(), y.series())).reshape(x.size, y.size)
         program, out = _program(table, y), np.empty((x.size, y.size), x.values.dtype)
         one_length = x.shortest == x.longest == y.shortest == y.longest
         if one_length and table.window.diagonals(x.longest, y.longest) == (0, 0):
@@ -75,10 +79,35 @@ class CpuEngine(Engine):
             return out
         if x.size == 1 and (results := bit_parallel(table, x, y, self._stop)) is not None:
             return results[0]
+        if long_pair.is_better(table, x, y, _lanes(table), cutoffs is not None):
+            return self._one_by_one(table, zip(x.series(), y.series(), strict=True))
         program, out = _program(table, y), np.empty(x.size, x.values.dtype)
         cutoffs = out[:0] if cutoffs is None else cutoffs
         lanes.paired(program, table.parameters, tuple(table.window), *_arrays(x), *_arrays(y), cutoffs, out, self._stop)
         return out
+
+    def paths(self, table: Table, x: Batch, y: Batch) -> Paths:
+        dtype, pieces = x.values.dtype, []
+        if long_pair.needs_checkpoints(table, x, y):
+            for pair in zip(x.series(), y.series(), strict=True):
+                distance, path = self._long_pair(table, *pair).align()
+                pieces.append(Paths.of_pair(np.array([distance], dtype), path))
+            return Paths.joined(pieces)
+        distances, offsets = np.empty(x.size, dtype), np.empty(x.size + 1, np.int64)
+        cells = np.empty((int(x.lengths.sum() + y.lengths.sum()), 2), np.int32)
+        program, window = paths.tracing_program(table.rule, dtype), tuple(table.window)
+        paths.trace_pairs(
+            program, table.parameters, window, _arrays(x), _arrays(y), distances, cells, offsets, self._stop
+        )
+        return Paths(distances, cells[: offsets[-1]], offsets)
+
+    def _one_by_one(self, table: Table, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        distances = [np.inf if self.stopping else self._long_pair(table, *pair).distance() for pair in pairs]
+        return np.array(distances, table.parameters.dtype)
+
+    def _long_pair(self, table: Table, x: np.ndarray, y: np.ndarray) -> long_pair.LongPair:
+        threads = long_pair.Threads(self.workers, self.each, self.budget(table).least_work, self._turn)
+        return long_pair.LongPair(table, x, y, self._stop, threads)
 
     def _by_routine(self, routine: Routine, x: Batch, y: Batch, columns: int) -> np.ndarray:
         out = np.empty(x.size * (columns or 1), x.values.dtype)

@@ -1,12 +1,15 @@
 """Runs each tile on the kernel that suits it."""
 
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import product
 
 from cpu_ref.kernels import spans
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, Engine, Table, bit_parallel_gain
+from gpudist.engines.base import Batch, Engine, Paths, Table, bit_parallel_gain
+from gpudist.engines.cuda import long_pair, paths
 from gpudist.engines.cuda.choice import choose
-from gpudist.engines.cuda.costs import MOST_SPARE_BYTES, Side, Tile
+from gpudist.engines.cuda.costs import MOST_SPARE_BYTES, SCHEDULERS, Side, Tile
 from gpudist.engines.gpu import CupyEngine
 
 SHARE_OF_PEAK = 0.6  # ramps, loads and shuffles take the rest, and minima issue at half rate
@@ -20,22 +23,50 @@ class CudaEngine(CupyEngine):
     def rate(self, table: Table) -> float:
         if _needs_general_kernel(table):
             return self._general.rate(table)
-        return SHARE_OF_PEAK * self.peak_rate(table.parameters.dtype) * bit_parallel_gain(table)
+        return self._wavefront_rate(table) * bit_parallel_gain(table)
+
+    def _wavefront_rate(self, table: Table) -> float:
+        return SHARE_OF_PEAK * self.peak_rate(table.parameters.dtype)
+
+    def filled_share(self, table: Table, pairs: int, n: int, m: int) -> float:
+        if not long_pair.is_better(table, n, m, pairs):
+            return super().filled_share(table, pairs, n, m)
+        busy = min(1, long_pair.warps_at_work(table, n, m) / (2 * SCHEDULERS * self.multiprocessors))
+        return busy * self._wavefront_rate(table) / self.rate(table)
 
     def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        if long_pair.is_better(table, x.longest, y.longest, x.size * y.size):
+            return self._one_by_one(table, product(x.series(), y.series()), x.size * y.size).reshape(x.size, y.size)
         if _needs_general_kernel(table):
             return self._general.cross(table, x, y)
         return self._compute(table, x, y, paired=False)
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
+        if long_pair.is_better(table, x.longest, y.longest, x.size):
+            return self._one_by_one(table, zip(x.series(), y.series(), strict=True), x.size)
         if _needs_general_kernel(table):
             return self._general.paired(table, x, y)
-        most = self._pairs_to_interleave(table, x, y)
-        if table.rule.fold and FEWEST_PAIRS_IN_RUN <= most < x.size:
+        if table.rule.fold and FEWEST_PAIRS_IN_RUN <= (most := self._pairs_to_interleave(table, x, y)) < x.size:
             # With many channels, reading in place is several times slower than copying the series a run at a time.
             runs = (slice(first, first + most) for first in range(0, x.size, most))
             return self.xp.concatenate([self._compute(table, x.take(run), y.take(run), paired=True) for run in runs])
         return self._compute(table, x, y, paired=True)
+
+    def paths(self, table: Table, x: Batch, y: Batch) -> Paths:
+        if paths.suits(table, x, y):
+            return paths.short_paths(table, x, y, self._spare_bytes)
+        return Paths.joined([self._long_path(table, *pair) for pair in zip(x.series(), y.series(), strict=True)])
+
+    def _long_path(self, table: Table, x: Array, y: Array) -> Paths:
+        forward, distance = long_pair.Pass(self, table, x, y, keeps_lines=True), self.xp.empty(1, x.dtype)
+        forward.run(self._wavefront_rate(table), distance)
+        return Paths.of_pair(distance, self.xp.asarray(forward.path(distance)))
+
+    def _one_by_one(self, table: Table, pairs: Iterable[tuple[Array, Array]], count: int) -> Array:
+        out = self.xp.empty(count, table.parameters.dtype)
+        for k, (x, y) in enumerate(pairs):
+            long_pair.Pass(self, table, x, y, keeps_lines=False).run(self._wavefront_rate(table), out[k : k + 1])
+        return out
 
     def _pairs_to_interleave(self, table: Table, x: Batch, y: Batch) -> int:
         """A power of two whose copies fit in spare memory, even at the lengths that the choice of plan rounds to."""

@@ -1,0 +1,82 @@
+"""Exact paths, and the distance of one long pair."""
+
+from functools import partial
+
+import numpy as np
+
+import gpudist as gd
+from bench.harness import Row, duration, has_gpu, in_new_process, installed, seconds, versus, walks
+
+# Compiles on a small pair, then prints one call's seconds, and the megabytes that it added to the process's peak.
+ONE_CALL = """
+import resource, sys, time
+import gpudist as gd
+from bench.harness import walks
+def peak():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+x, y = walks(2, {length}, 1)
+gd.align(x[:2000], y[:2000], device="cpu")
+before, start = peak(), time.perf_counter()
+gd.align(x, y, device="cpu", threads={threads})
+print(time.perf_counter() - start, peak() - before)
+"""
+
+
+def peer_paths():
+    if installed("aeon"):
+        from aeon.distances import dtw_alignment_path
+
+        yield "aeon", dtw_alignment_path
+    if installed("tslearn"):
+        from tslearn.metrics import dtw_path
+
+        yield "tslearn", dtw_path
+    if installed("dtaidistance"):
+        from dtaidistance.dtw import warping_path_fast
+
+        yield "dtaidistance", warping_path_fast
+
+
+def one_call(length, threads):
+    script = ONE_CALL.format(length=length, threads=threads)
+    in_new_process(ONE_CALL.format(length=2000, threads=1))  # fills the cache, as compiling would set the peak
+    return in_new_process(script)
+
+
+def cpu_rows():
+    x, y = walks(2, 10_000, 1)
+    ours = seconds(partial(gd.align, x, y, device="cpu", threads=1))
+    peers = {name: seconds(partial(path, x, y), 2) for name, path in peer_paths()}
+    yield versus("Path, 10,000 points, one thread", ours, peers, "10x")
+    yield Row("Path, 10,000 points, added memory", f"{one_call(10_000, 1)[1]:.0f} MB", target="50 MB")
+    for length, target in ((180_000, "10 s, 500 MB"), (1_000_000, "5 min, 4 GB")):
+        taken, megabytes = one_call(length, 2)
+        yield Row(f"Path, {length:,} points, two threads", f"{duration(taken)}, {megabytes:.0f} MB", target=target)
+
+    for length, window in ((180_000, {}), (1_000_000, {"band": 100}), (1_000_000, {"band": 5000})):
+        x, y = walks(2, length, 1)
+        work = f"{length:,} points" + "".join(f", {name} {value:,}" for name, value in window.items())
+        path, alone = (seconds(partial(call, x, y, device="cpu", **window)) for call in (gd.align, gd.distance))
+        yield Row(f"Path, {work}", duration(path), f"distance {duration(alone)}", f"{path / alone:.2f}")
+    yield batch_row("cpu")
+
+
+def batch_row(device):
+    X, Y = walks(300_000, 48, 1), walks(300_000, 48, 2)
+    paths, alone = (seconds(partial(call, X, Y, device=device)) for call in (gd.align_paired, gd.paired))
+    return Row(f"300,000 paths of 48 points, {device}", duration(paths), f"paired {duration(alone)}")
+
+
+def gpu_rows():
+    for length, targets in ((180_000, ("30 ms", "0.15 s")), (1_000_000, ("0.3 s", "2 s"))):
+        x, y = walks(2, length, 1, np.float32)
+        for call, target in zip((gd.distance, gd.align), targets, strict=True):
+            taken = seconds(partial(call, x, y, device="cuda"))
+            yield Row(f"{call.__name__}, {length:,} points, float32, cuda", duration(taken), target=f"{target} (H100)")
+    yield batch_row("cuda")
+
+
+def rows():
+    yield from cpu_rows()
+    if has_gpu():
+        yield from gpu_rows()

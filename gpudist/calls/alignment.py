@@ -1,0 +1,150 @@
+"""Exact paths, and what to do with one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import index
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cpu_ref.kernels.paths import GAP
+from gpudist.calls.job import Job, refuse_metric_as_y
+from gpudist.calls.tiles import PairedPlan, Run
+from gpudist.core import intake
+from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu, to_host
+from gpudist.core.scalars import flag, one_of
+from gpudist.engines.base import Paths
+
+
+class Alignment(NamedTuple):
+    """`path` is (steps, 2), int64: an index into x and an index into y, or -1 for the partner of a skipped point."""
+
+    distance: float
+    path: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Alignments:
+    """The alignments of many pairs. Index it for one of them; path k is cells[offsets[k] : offsets[k + 1]]."""
+
+    distances: Array
+    cells: Array
+    offsets: Array
+
+    def __len__(self) -> int:
+        return len(self.distances)
+
+    def __getitem__(self, pair: int) -> Alignment:
+        if not -len(self) <= index(pair) < len(self):
+            raise IndexError(f"there is no pair {pair} among {len(self)}")
+        pair %= len(self)
+        with device_of(self.cells):
+            path = self.cells[int(self.offsets[pair]) : int(self.offsets[pair + 1])]
+            return Alignment(float(self.distances[pair]), path)
+
+    def __iter__(self) -> Iterator[Alignment]:
+        return (self[pair] for pair in range(len(self)))
+
+
+def align(x: Any, y: Any, metric: str = "dtw", **options: Any) -> Alignment:
+    """The distance between two series and the best path, exactly, in memory close to linear.
+
+    >>> distance, path = align([0, 2, 4], [0, 4], root=False)
+    >>> distance, path.tolist()
+    (4.0, [[0, 0], [1, 0], [2, 1]])
+    >>> align([9, 1, 2], [1, 2], "edr", epsilon=0.5).path.tolist()
+    [[0, -1], [1, 0], [2, 1]]
+    """
+    return _alignments(Job(x, y, metric, options, single=True, paired=True), metric)[0]
+
+
+def align_paired(X: Any, Y: Any, metric: str = "dtw", **options: Any) -> Alignments:
+    """`align` of X[i] with Y[i] for each i.
+
+    >>> found = align_paired([[0, 1], [5]], [[0, 1], [5, 7]])
+    >>> found.distances, found[1].path.tolist()
+    (array([0., 2.]), [[0, 0], [0, 1]])
+    """
+    refuse_metric_as_y("pdist", Y)
+    return _alignments(Job(X, Y, metric, options, paired=True), metric)
+
+
+def _alignments(job: Job, metric: str) -> Alignments:
+    _refuse_pathless(job, metric)
+    plan, pieces = PairedPlan(job), {}
+
+    def work(run: Run) -> None:
+        found = job.engine.paths(job.table, *(job.load(side.series.part(run.span)) for side in (plan.x, plan.y)))
+        if not job.engine.stopping:
+            job.refuse_overflow(found.distances, lambda: plan.x.indices(run.span), lambda: plan.y.indices(run.span))
+            with job.at_home():
+                pieces[run.span.start] = Paths(*(move(part, job.home) for part in found))
+
+    with job.engine.running():
+        job.run(work, plan.runs())
+    with job.at_home():
+        paths = Paths.joined([pieces[start] for start in sorted(pieces)], np.int64)
+        if plan.x.order is not None:
+            paths = _in_order(paths, job.home.asarray(np.argsort(plan.x.order)))
+        return Alignments(*paths)
+
+
+def _refuse_pathless(job: Job, metric: str) -> None:
+    recurrence = job.traced.recurrence
+    if job.table.rule.routine or not job.table.rule.cell.reads("up"):
+        raise ValueError(f"{metric} has no path to give; align takes an elastic measure, such as dtw")
+    if recurrence.transform:
+        raise ValueError(f"{metric} compares series derived from x and y; derive them first, and align those")
+    if recurrence.apart and job.x.channels > 1:
+        raise ValueError(f"{metric} aligns each channel on a path of its own; pass one channel at a time")
+
+
+def _in_order(paths: Paths, order: Array) -> Paths:
+    xp = module_of(paths.cells)
+    steps = xp.diff(paths.offsets)[order]
+    offsets = xp.concatenate([paths.offsets[:1], xp.cumsum(steps)])
+    # Each cell's source is one past the last one's, except where a new path starts.
+    sources, starts = xp.ones(len(paths.cells), np.int64), paths.offsets[order]
+    sources[offsets[:-1]] = starts - xp.concatenate([offsets[:1], (starts + steps - 1)[:-1]])
+    return Paths(paths.distances[order], paths.cells.take(xp.cumsum(sources), axis=0), offsets)
+
+
+def warp(series: Any, path: Any, *, onto: str = "x", channels_first: bool | None = None) -> Array:
+    """Puts y on the time axis of x, or with onto="y", x on that of y.
+
+    Each point of the result is the mean of the points of `series` that the path pairs with it, or NaN at a gap.
+
+    >>> warp([10, 20, 40], [[0, 0], [1, 1], [1, 2], [2, 2]])
+    array([10., 30., 40.])
+    """
+    target = "xy".index(one_of("onto", onto, ("x", "y")))
+    channels_first = None if channels_first is None else flag("channels_first", channels_first)
+    # The path gives the length, so no shape is ambiguous.
+    source = intake.one_series("series", series, bool(channels_first)).values
+    with device_of(source):
+        values = to_host(source)
+    with device_of(path):
+        cells = np.asarray(to_host(path))
+    if cells.ndim != 2 or cells.shape[1] != 2 or cells.dtype.kind not in "iu" or not cells.size or cells.min() < GAP:
+        raise ValueError("path must be a (steps, 2) array of indices, such as align(x, y).path")
+    times, points = cells[:, target].astype(np.int64), cells[:, 1 - target].astype(np.int64)
+    if points.max() + 1 != len(values):
+        raise ValueError(
+            f"series has {len(values)} points, but the path's {'yx'[target]} has {points.max() + 1}. "
+            "To warp y pass onto='x', and to warp x pass onto='y'."
+        )
+    paired, length = (times != GAP) & (points != GAP), times.max() + 1
+    times, points = times[paired], points[paired]
+    sums = np.stack([np.bincount(times, channel[points], length) for channel in values.T], axis=1)
+    with np.errstate(invalid="ignore"):
+        means = sums / np.bincount(times, minlength=length)[:, None]
+    means = means.astype(np.float32 if values.dtype == np.float32 else np.float64)
+    means = (
+        means[:, 0]
+        if (series.ndim if on_gpu(series) else np.ndim(series)) == 1
+        else means.T
+        if channels_first
+        else means
+    )
+    with device_of(source):
+        return move(means, module_of(source))
