@@ -3,8 +3,8 @@
 import numpy as np
 
 import gpudist as gd
-from bench.harness import Row, cells, seconds, walks
-from bench.peers import matrix_calls
+from bench.harness import Row, cells, seconds, versus, walks
+from bench.peers import matrix_calls, norm_calls
 
 OUR_CELLS, PEER_CELLS = 2e9, 6e7
 EPSILON = {"epsilon": 0.25}
@@ -39,6 +39,15 @@ def compare(metric, length, targets, **options):
         yield Row(f"{metric}, length {length:,}{details}, {dtype}", f"{rate:.1f} GCUPS", *beside, target)
 
 
+def beside_scipy(metric, length, target="", **options):
+    X, Y = (walks(1500, length, seed) for seed in (1, 2))
+    ours = seconds(lambda: gd.cdist(X, Y, metric, device="cpu", threads=1, **options))
+    peers = {peer: seconds(call, 3) for peer, call in norm_calls(metric, X, Y, **options).items()}
+    return versus(
+        f"{metric}{''.join(f', p {p}' for p in options.values())}, 1,500 x 1,500 x {length:,}", ours, peers, target
+    )
+
+
 def rows():
     for length in (100, 317, 512, 1999):
         yield from compare("dtw", length, {"float64": "20x", "float32": "40x"})
@@ -52,6 +61,12 @@ def rows():
         for length in (100, 1999):
             yield from compare(metric, length, {"float64": "", "float32": ""}, **EPSILON)
         yield from compare(metric, 503, {"float64": ""}, band=51, **EPSILON)
+    for metric, target in {"msm": "15x", "twe": "15x", "wdtw": "", "adtw": "", "ddtw": ""}.items():
+        yield from compare(metric, 503, {"float64": target})
+    yield Row("frechet, length 503, float64", f"{our_rate('frechet', 503):.1f} GCUPS")
+    for metric in ("euclidean", "manhattan", "chebyshev"):
+        yield from (beside_scipy(metric, length, "2x") for length in (24, 128))
+    yield from (beside_scipy("minkowski", 128, p=p) for p in (3, 2.3))
     yield from compare("dtw", 128, {"float64": "12x aeon"}, channels=6)
     yield from compare("dtw", 200, {"float64": ""}, channels=40)
     one, two = (our_rate("dtw", 503, threads=threads, scale=4) for threads in (1, 2))

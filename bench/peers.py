@@ -12,6 +12,13 @@ def matrix_calls(metric, X, Y, band=None, **options):
     return {name: call for name, call in calls.items() if call}
 
 
+def norm_calls(metric, X, Y, **options):
+    """The same for an Lp norm."""
+    from scipy.spatial.distance import cdist
+
+    return {"scipy": lambda: cdist(X, Y, "cityblock" if metric == "manhattan" else metric, **options)}
+
+
 def _aeon(metric, X, Y, band, options):
     from aeon.distances import pairwise_distance
 

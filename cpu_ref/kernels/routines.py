@@ -22,7 +22,7 @@ EXACT, TRAPEZOID, ERROR_BOUND = range(3)
 
 def minkowski(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: Settings) -> float:
     """Settings: p, and the channels. A further feature is the point's weight."""
-    p, channels = settings[0], int(settings[1])
+    p, channels = settings[0], 1 if features == 1 else int(settings[1])
     largest = total = 0.0
     for at in range(0, n * features, features):
         if features == channels or x[at + channels] > 0:
@@ -49,7 +49,7 @@ def dissim(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: Sett
 
     Without times, both series are spread over the longer one's indices, counted here in whole ticks.
     """
-    method, channels = int(settings[0]), int(settings[1])
+    method, channels = int(settings[0]), 1 if features == 1 else int(settings[1])
     timed, total = features > channels, 0.0
     i = j = 0
     x_from = y_from = now = float64(x[channels]) if timed else 0.0
@@ -72,8 +72,8 @@ def dissim(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: Sett
                 moved, along = moved + (e1 - e0) * (e1 - e0), along + e0 * (e1 - e0)
         u, v = (abs(e0), abs(e1)) if channels == 1 else (math.sqrt(uu), math.sqrt(vv))
         mean, excess = (u + v) / 2, 0.0  # the trapezoid's mean height, and how far that is above the true one
-        if method != TRAPEZOID and channels == 1:
-            if (e0 < 0) != (e1 < 0):
+        if channels == 1:
+            if method != TRAPEZOID and (e0 < 0) != (e1 < 0):
                 excess = u * (v / (u + v))
         elif method == EXACT and moved > 0:
             # The closed form, arranged so that nothing cancels when the difference barely moves.

@@ -45,7 +45,8 @@ class Sweep(Writer):
 
     def write(self) -> None:
         code, rule, vectors = self.code, self.rule, self.vectors
-        _, y, row, stage_address, limits, moves, begin, whole_begin, whole_end, end, last, last_slot = code.arguments[:12]
+        _, y, row, stage_address, limits, moves, begin, whole_begin, whole_end, end = code.arguments[:10]
+        last, last_slot = code.arguments[10:12]
         self.begin, self.end, self.last, self.last_slot = begin, end, last, last_slot
         self.y, self.row = code.memory(y, code.real), code.memory(row, code.real)
         self.limits = code.memory(limits, code.integers)
