@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
+from gpudist.calls.job import RUNNING_OPTIONS, Job, check_option_names
 from gpudist.calls.normalize import normalized
 from gpudist.calls.sieve import Sieve
 from gpudist.calls.window_scan import WindowScan
@@ -13,7 +13,6 @@ from gpudist.core.arrays import Array, device_of, move
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import flag, one_of, whole_number
 from gpudist.core.values import finite_magnitudes, working_dtype
-from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.measures import METRICS
 
 _WINDOWS_PER_DISTANCE = 16  # bounds rule out most windows; this guess serves only to choose the device
@@ -39,7 +38,7 @@ def search(
     """
     k, normalize = whole_number("k", k, least=1), flag("normalize_windows", normalize_windows)
     if one_of("metric", metric, METRICS) == "euclidean" and "weights" not in options:  # as DTW, it gets the sieve
-        check_option_names(metric, options, (name for name in SHARED_OPTIONS if name not in WINDOW_OPTIONS))
+        check_option_names(metric, options, (*METRICS[metric].defaults, *RUNNING_OPTIONS))
         metric, options = "dtw", options | {"band": 0}
     channels_first = options.get("channels_first")
     channels_first = None if channels_first is None else flag("channels_first", channels_first)
@@ -89,4 +88,4 @@ class _SearchJob(Job):
         if not normalize:
             self.y = replace(series, shortest=length, longest=length)  # all its values, but no table is longer
             with self.at_home():
-                self.may_overflow = self._check_values()
+                self.may_overflow = self._check_values(finite_magnitudes)

@@ -1,19 +1,31 @@
-"""The `gpudist` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
+"""The `gpudist` command.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`, or a group with `COMMANDS` of its own.
+"""
 
 import argparse
 import json
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NoReturn
+from types import ModuleType
+from typing import Any, NoReturn
 
-from gpudist.cli import check, classify, demo, info, matrix
+from gpudist.cli import align, check, classify, demo, info, matrix, study
 from gpudist.cli.errors import explain
 from gpudist.engines.base import DeviceError
 
-COMMANDS = {"demo": demo, "info": info, "classify": classify, "matrix": matrix, "check": check}
+COMMANDS = {
+    "demo": demo,
+    "info": info,
+    "classify": classify,
+    "matrix": matrix,
+    "align": align,
+    "check": check,
+    "study": study,
+}
 MISMATCH, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141  # The last two are what a shell gives for the signal.
 
 
@@ -30,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     try:
         with _termination_as_interrupt():
-            result = COMMANDS[arguments.command].run(arguments)
+            result = arguments.run(arguments)
         print(json.dumps(result.fields, allow_nan=False) if arguments.json else result.text, flush=True)
     except KeyboardInterrupt:
         print(f"gpudist {arguments.command}: interrupted", file=sys.stderr)
@@ -38,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
         return PIPE_CLOSED
-    except (ValueError, TypeError, OverflowError, MemoryError, OSError, DeviceError) as error:
+    except (ValueError, TypeError, OverflowError, MemoryError, OSError, ModuleNotFoundError, DeviceError) as error:
         print(f"gpudist {arguments.command}: {explain(error, arguments)}", file=sys.stderr)
         return BAD_INPUT
     return 0 if result.ok else MISMATCH
@@ -50,8 +62,12 @@ def _parser() -> Parser:
         description="Exact distances between time series, on GPUs and CPUs.",
         epilog="Start with 'gpudist demo'. 'gpudist COMMAND --help' lists a command's options.",
     )
-    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
-    for name, module in COMMANDS.items():
+    _add_commands(parser.add_subparsers(dest="command", title="commands", metavar="COMMAND"), COMMANDS)
+    return parser
+
+
+def _add_commands(commands: Any, modules: Mapping[str, ModuleType]) -> None:
+    for name, module in modules.items():
         command = commands.add_parser(
             name,
             help=(module.__doc__ or name).splitlines()[0],
@@ -59,9 +75,13 @@ def _parser() -> Parser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,  # A new option must not change what a script means.
         )
-        command.add_argument("--json", action="store_true", help="print the result as one JSON object")
-        module.add_arguments(command)
-    return parser
+        if hasattr(module, "COMMANDS"):
+            group = command.add_subparsers(title="commands", metavar="COMMAND", required=True)
+            _add_commands(group, module.COMMANDS)
+        else:
+            command.add_argument("--json", action="store_true", help="print the result as one JSON object")
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
 
 
 @contextmanager

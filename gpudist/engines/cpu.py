@@ -115,6 +115,11 @@ class CpuEngine(Engine):
         return out
 
     @property
+    def stop_flag(self) -> np.ndarray:
+        """For a kernel that is run from `each` but not by this engine."""
+        return self._stop
+
+    @property
     def stopping(self) -> bool:
         return bool(self._stop[0])
 

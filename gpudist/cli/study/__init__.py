@@ -1,0 +1,5 @@
+"""Run a published experiment again, and give its tables and figures."""
+
+from gpudist.cli.study import fastdtw
+
+COMMANDS = {"fastdtw": fastdtw}

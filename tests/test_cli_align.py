@@ -1,0 +1,126 @@
+"""`gpudist align` and `gpudist study fastdtw`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gpudist as gd
+from gpudist.files.single import read_single
+from gpudist.plots.alignment import plot_alignment
+from tests.cases import walks
+from tests.test_cli import run  # noqa: F401 (a fixture)
+
+X, Y = [3, 5, 1, 3, 4, 2, 0], [2, 3, 4, 1, 0, 5]
+TWO_CHANNELS = [[1.5, 4], [2.5, 6], [0.5, 5]]
+PNG = b"\x89PNG"
+
+
+@pytest.fixture
+def command(request):
+    runner = request.getfixturevalue("run")
+    np.savetxt("a.csv", X)
+    np.save("b.npy", Y)
+    return runner
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1.5\n2.5\n0.5\n", [1.5, 2.5, 0.5]),
+        ("level\r\n1.5\r\n2.5\r\n0.5\r\n", [1.5, 2.5, 0.5]),
+        ("1.5,2.5,0.5", [1.5, 2.5, 0.5]),
+        (",0\n0,1.5\n1,2.5\n2,0.5\n", [1.5, 2.5, 0.5]),
+        ("Date;Level\n2024-01-01;1,5\n2024-01-02;2,5\n2024-01-03;0,5\n", [1.5, 2.5, 0.5]),
+        ("1.5 4\n2.5 6\n0.5 5\n", TWO_CHANNELS),
+        ("time\tx\ty\n0.1\t1.5\t4\n0.2\t2.5\t6\n0.3\t0.5\t5\n", TWO_CHANNELS),
+    ],
+)
+def test_one_series_as_people_save_it(tmp_path, text, expected):
+    (path := tmp_path / "series.csv").write_bytes(text.encode())
+    assert read_single(path).values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x\n", "holds no values"),
+        ("1\n2\n\n3\n", "line 4: follows an empty line"),
+        ("1,2\nNaN,3\n", "line 2: column 1 is missing"),
+        ("1,2\n3\n4,5\n", "line 2: has 1 columns"),
+        ("0,1\n0.5,2.0\n0.7,3.0\n", "could be a header"),
+        ("0,7\n10,3\n20,5\n30,1\n40,2\n", "rises evenly.*--columns"),
+    ],
+)
+def test_what_could_be_misread_is_refused(tmp_path, text, message):
+    (path := tmp_path / "series.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_single(path)
+
+
+def test_it_writes_and_draws_the_path(command):
+    outcome = command("align a.csv b.npy --metric erp --band 2 -o path.csv --plot figure.png --json")
+    expected = gd.align(X, Y, "erp", band=2)
+    assert outcome.json["distance"] == expected.distance
+    assert np.loadtxt("path.csv", int, delimiter=",").tolist() == expected.path.tolist()
+    assert Path("figure.png").read_bytes().startswith(PNG)
+
+
+def test_fast_says_that_it_is_approximate(command):
+    out = command("align a.csv b.npy --fast 0 --cost absolute -o path.npy").out
+    assert "approximated by FastDTW" in out
+    assert "distance  12\n" in out
+    assert np.load("path.npy").tolist() == gd.fastdtw(X, Y, radius=0, cost="absolute").path.tolist()
+
+
+def test_columns_are_picked_by_heading_or_number(command):
+    Path("c.csv").write_text("who,x,y\nann,1,5\nann,2,9\n")
+    Path("d.csv").write_text("who,x,y\nbob,4,5\nbob,6,9\n")
+    assert command("align c.csv d.csv --columns x,3 --band 0 --json").json["distance"] == 5
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("a.csv b.npy --fast 1 --band 2", "--fast applies only"),
+        ("a.csv b.npy --fast -1", "--fast must be at least 0"),
+        ("a.csv b.npy -o a.csv", "also an input"),
+        ("a.csv b.npy --plot figure.doc", "must end in"),
+        ("a.csv plain.csv", "a.csv has 1 channels and plain.csv has 2"),
+        ("a.csv data.npy", "--channels-first"),
+    ],
+)
+def test_bad_input_is_named(command, line, message):
+    status, _, err = command(f"align {line}")
+    assert status == 2
+    assert message in err
+
+
+def test_a_missing_matplotlib_is_reported_before_any_work(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    status, _, err = command("align a.csv b.npy -o path.csv --plot figure.png")
+    assert (status, Path("path.csv").exists()) == (2, False)
+    assert "plot extra" in err
+
+
+def test_the_figure_shows_each_channel_and_the_path():
+    x, y = walks(0, [30, 40], 2)
+    path = gd.align(x, y).path
+    *channels, table = plot_alignment(x, y, path, ["a", "b"], "title").axes
+    assert [len(axes.lines) for axes in channels] == [len(path) + 2] * 2
+    assert table.lines[-1].get_xydata().tolist() == path[:, ::-1].tolist()
+
+
+def test_the_study_gives_tables_and_figures(command):
+    Path("sets/Small").mkdir(parents=True)
+    for part, series in (("TRAIN", X), ("TEST", Y)):
+        np.savetxt(f"sets/Small/Small_{part}.tsv", [[1, *series]], delimiter="\t")
+    found = command("study fastdtw sets --sets Small --longest 200 -o figures --json").json
+    assert found["errors"]["Small"]["fastdtw"] == pytest.approx([100 / 35, 0, 0, 0, 0])
+    assert found["lengths"] == [10, 30, 100, 200]
+    assert [Path(name).read_bytes()[:4] for name in found["figures"]] == [PNG, PNG]
+    rows = [line.split() for line in command("study fastdtw sets --sets Small --longest 100").out.splitlines()]
+    assert ["Band,", "Small", "60.0"] in [row[:3] for row in rows]
+    assert "no set named 'GunPoint'" in command("study fastdtw sets").err
+    assert command("study").status == 2
