@@ -11,7 +11,10 @@ SUITES = [
     "latency",
     "shapes",
     "neighbours",
+    "representations",
     "alignment",
+    "fastdtw",
+    "search",
     "gpu",
 ]
 

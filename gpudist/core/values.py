@@ -65,7 +65,7 @@ def finite_magnitudes(series: Collection) -> Magnitudes:
             point, channel = divmod(int(module_of(part).isfinite(part).argmin()), series.channels)
             where = series.describe_point(start + point) + (f", channel {channel}," if series.channels > 1 else "")
             value = float(part[point, channel])
-            cure = "; fill gaps and drop padding first" if math.isnan(value) else ""
+            cure = "; fill gaps with gpudist.fill_gaps, and drop padding with gpudist.from_padded" if math.isnan(value) else ""
             raise ValueError(f"{where} is {'NaN' if cure else value}{cure}")
         least, greatest = min(least, low or math.inf), max(greatest, high)
     return Magnitudes(least, greatest)
@@ -83,7 +83,10 @@ def _magnitudes(values: Array) -> tuple[float, float]:
 
 def refuse_vanishing(x: Collection, y: Collection, floor: float, dtype: np.dtype) -> None:
     """Raises if some pair lies wholly below `floor` without being all zeros, since its distance would be lost."""
-    peaks = {series.name: _peaks(series) for series in (x, y)}
+    peaks = {x.name: _peaks(x)}
+    if not (peaks[x.name] < floor).any():  # then y, which may be on a disk, need not be read
+        return
+    peaks[y.name] = _peaks(y)
     for series, other in ((x, y), (y, x)):
         tiny = np.flatnonzero((peaks[series.name] > 0) & (peaks[series.name] < floor))
         if len(tiny) and np.count_nonzero(peaks[other.name] < floor) > (other is series):

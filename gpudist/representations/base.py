@@ -1,0 +1,139 @@
+"""What all representations share: input checks, chunks, and the margin for rounding."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from cpu_ref.kernels import filters
+from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu
+from gpudist.core.collection import Collection
+from gpudist.core.scalars import whole_number
+from gpudist.core.values import FLOAT32, FLOAT64, Magnitudes, working_dtype
+from gpudist.representations.index import Fingerprint, Index, Keys
+from gpudist.representations.rows import chunks, gathered, read
+
+
+class Representation(ABC):
+    """Describes series of the one length that `fit` saw. X and Y are (n, time), and may be memory-mapped."""
+
+    name: ClassVar[str]
+    least_coefficients: ClassVar[int] = 1
+
+    def __init__(self, coefficients: int) -> None:
+        self.coefficients = whole_number("coefficients", coefficients, least=self.least_coefficients)
+        self.length = 0  # until fitted
+
+    def __repr__(self) -> str:
+        fitted = f"for length {self.length}" if self.length else "not fitted"
+        return f"<{self.name} with {self.coefficients} coefficients, {fitted}>"
+
+    def fit(self, Y: Any) -> Self:
+        """Learns the length, and for svd the basis. The bound then holds for any series of that length."""
+        series, _ = read("Y", Y)
+        if self.coefficients > series.longest:
+            raise ValueError(f"coefficients={self.coefficients}, but Y's series have only {series.longest} points")
+        self._fit(series)
+        self.length = series.longest
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """A row of coefficients for each series."""
+        series, _ = self._read("X", X)
+        return _at_home(gathered(series, self._encode), series)
+
+    def approximate(self, X: Any) -> Array:
+        """The series as their coefficients describe them, (n, time)."""
+        series, _ = self._read("X", X)
+        return _at_home(gathered(series, self._approximate), series)
+
+    def lower_bound(self, X: Any, Y: Any) -> Array:
+        """An (n, m) array in float64, in which no entry exceeds that of `cdist(X, Y, "euclidean")`."""
+        (x, _), (y, _) = self._read("X", X), self._read("Y", Y)
+        keys, dtype, bounds = self._all_keys(y), working_dtype(None, x, y), np.empty((len(x), len(y)))
+        for span, rows in chunks(x):
+            self.fill_bounds(rows, keys, 0, bounds[span], dtype, narrowed=False)
+        return _at_home(bounds, x if on_gpu(x.values) else y)
+
+    def index(self, Y: Any) -> Index:
+        """Y's coefficients, for `knn(X, Y, "euclidean", filter=index)`."""
+        series, magnitudes = self._read("Y", Y)
+        # A later `fit` must not change the basis under the index.
+        return Index(copy.copy(self), self._all_keys(series), magnitudes, Fingerprint(Y, series))
+
+    def fill_bounds(
+        self, queries: np.ndarray, keys: Keys, first: int, out: np.ndarray, dtype: np.dtype, *, narrowed: bool
+    ) -> None:
+        """Bounds on the distances to the candidates from `first` on, as they come out when computed in `dtype`.
+
+        `narrowed` says that the series will be rounded to that dtype first.
+        """
+        # Rounding moves x's description by at most error * |x|, and y's by error * |y| <= error * (|x| + distance).
+        error = self._rounding() * float(np.finfo(FLOAT64).eps) + narrowed * float(np.finfo(FLOAT32).eps)
+        # The distance itself loses a rounding at each point, and the squares that underflow.
+        limits = np.finfo(dtype)
+        slack = 2 * error * np.linalg.norm(queries, axis=1) + 4 * math.sqrt(self.length * float(limits.tiny))
+        shrink = max(0.0, 1 - 2 * error - (self.length + 4) * float(limits.eps))
+        self._bounds(queries, keys, first, slack, shrink, out)
+
+    def _rounding(self) -> float:
+        """In epsilons of a series' norm. Each coefficient is a sum over at most all points; 4 is room to spare."""
+        return 4 * (self.length + 8) * math.sqrt(self.coefficients)
+
+    def _read(self, name: str, data: Any) -> tuple[Collection, Magnitudes]:
+        if not self.length:
+            raise ValueError(f"this {self.name} representation is not fitted; call fit(Y) first")
+        series, magnitudes = read(name, data)
+        if series.longest != self.length:
+            raise ValueError(
+                f"{name}'s series have {series.longest:,} points, but this {self.name} was fitted to {self.length:,}"
+            )
+        return series, magnitudes
+
+    def _all_keys(self, series: Collection) -> Keys:
+        keys: Keys = ()
+        for span, rows in chunks(series):
+            parts = self._keys(rows)
+            keys = keys or tuple(np.empty((part.shape[1], len(series)), part.dtype) for part in parts)
+            for key, part in zip(keys, parts, strict=True):
+                key[:, span] = part.T
+        return keys
+
+    @abstractmethod
+    def _fit(self, series: Collection) -> None: ...
+
+    @abstractmethod
+    def _encode(self, rows: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _approximate(self, rows: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _keys(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What the bound needs to know of candidates, a row for each."""
+
+    @abstractmethod
+    def _bounds(
+        self, queries: np.ndarray, keys: Keys, first: int, slack: np.ndarray, shrink: float, out: np.ndarray
+    ) -> None: ...
+
+
+class Projection(Representation):
+    """Onto the same orthogonal vectors for every series, so the bound is the distance between two projections."""
+
+    _norms: np.ndarray | float = 1.0  # of those vectors
+
+    def _keys(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        return (self._encode(rows) * self._norms,)
+
+    def _bounds(
+        self, queries: np.ndarray, keys: Keys, first: int, slack: np.ndarray, shrink: float, out: np.ndarray
+    ) -> None:
+        filters.between_points(np.ascontiguousarray(self._keys(queries)[0]), keys[0], first, slack, shrink, out)
+
+
+def _at_home(result: np.ndarray, series: Collection) -> Array:
+    with device_of(series.values):
+        return move(result, module_of(series.values))
