@@ -30,7 +30,10 @@ def add_options(parser: argparse.ArgumentParser, default_dtype: str = "float64, 
     window.add_argument("--band", type=radius, metavar="RADIUS", help="Sakoe-Chiba radius in samples; 0 is no warping")
     window.add_argument("--band-fraction", type=float, metavar="SHARE", help="the radius as a share of the length: 0.1")
     window.add_argument("--itakura", type=float, metavar="SLOPE", help="Itakura's parallelogram; 2 is usual")
+    add_hardware_options(parser, default_dtype)
 
+
+def add_hardware_options(parser: argparse.ArgumentParser, default_dtype: str) -> None:
     group = parser.add_argument_group("hardware")
     group.add_argument("--device", help="auto (default), cpu, cuda, cuda:N or numba-cuda")
     group.add_argument("--dtype", choices=("float32", "float64"), help=f"default: {default_dtype}")

@@ -31,7 +31,7 @@ def matrix_file(path: Path, shape: tuple[int, int], dtype: np.dtype) -> Iterator
     """An array to fill, which replaces `path` if the block ends well. For .npy it lives on disk, not in memory."""
     check_destination(path)
     delimiter = DELIMITERS.get(path.suffix.lower())
-    with _draft_of(path) as draft:
+    with draft_of(path) as draft:
         if delimiter is None:
             _check_space(draft.parent, math.prod(shape) * dtype.itemsize)
             mapped = np.lib.format.open_memmap(draft, "w+", dtype, shape)
@@ -46,7 +46,7 @@ def matrix_file(path: Path, shape: tuple[int, int], dtype: np.dtype) -> Iterator
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
+def draft_of(path: Path) -> Iterator[Path]:
     target = path.resolve()  # A link keeps pointing at the result.
     draft = target.with_name(f".gpudist-{secrets.token_hex(6)}.part")
     try:
