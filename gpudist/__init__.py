@@ -7,6 +7,7 @@ from gpudist.calls.alignment import align, align_paired, warp
 from gpudist.calls.averaging import barycenter
 from gpudist.calls.bounds import lower_bound
 from gpudist.calls.crosscheck import crosscheck
+from gpudist.calls.evaluation import best_band, evaluate
 from gpudist.calls.fastdtw import fastdtw
 from gpudist.calls.gaps import fill_gaps
 from gpudist.calls.matrices import blocks, cdist, distance, paired, pdist
@@ -24,12 +25,14 @@ __all__ = [
     "align",
     "align_paired",
     "barycenter",
+    "best_band",
     "blocks",
     "cdist",
     "crosscheck",
     "define",
     "devices",
     "distance",
+    "evaluate",
     "fastdtw",
     "fill_gaps",
     "from_long",

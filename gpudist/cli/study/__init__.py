@@ -1,5 +1,5 @@
 """Run a published experiment again, and give its tables and figures."""
 
-from gpudist.cli.study import fastdtw
+from gpudist.cli.study import fastdtw, measures
 
-COMMANDS = {"fastdtw": fastdtw}
+COMMANDS = {"measures": measures, "fastdtw": fastdtw}

@@ -1,0 +1,77 @@
+"""One measure on one data set as an independent task, and a folder that keeps the finished ones."""
+
+import hashlib
+import importlib.metadata
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gpudist.calls.tuning.sample import Sample
+from gpudist.files.output import draft_of
+
+FORMAT = 1  # raise it when a stored cell's layout changes, or the splits, the grids or a measure's values
+
+
+class Column(NamedTuple):
+    metric: str
+    tune: tuple[str, ...] = ()
+    options: tuple[tuple[str, Any], ...] = ()
+
+
+class Cell(NamedTuple):
+    sample: Sample
+    digest: str  # of the sample
+    column: Column
+    folds: int
+    seed: int
+    options: dict[str, Any]  # device, dtype and threads
+
+
+class Outcome(NamedTuple):
+    error: float | None = None  # None where the measure cannot take the data
+    std: float | None = None
+    parameters: Sequence[dict[str, Any]] = ()
+    cpu_seconds: float = 0.0
+    refusal: str = ""
+
+
+def digest_of(sample: Sample) -> str:
+    values = sample.series.values
+    digest = hashlib.sha256(f"{len(sample)} {values.shape} {values.dtype}".encode())
+    for array in (values, sample.series.offsets, sample.classes):
+        digest.update(array.data)
+    return digest.hexdigest()
+
+
+class Shelf:
+    """A file for each cell, named after all that decides its outcome. Each appears whole or not at all."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._version = folder, importlib.metadata.version("gpudist")
+
+    def get(self, cell: Cell) -> Outcome | None:
+        identity, path = self._place(cell)
+        try:
+            stored = json.loads(path.read_bytes())
+            return Outcome(**stored["outcome"]) if stored["cell"] == json.loads(json.dumps(identity)) else None
+        except (FileNotFoundError, ValueError, KeyError, TypeError):  # a damaged cell is computed again
+            return None
+
+    def put(self, cell: Cell, outcome: Outcome) -> None:
+        identity, path = self._place(cell)
+        with draft_of(path) as draft:
+            draft.write_text(json.dumps({"cell": identity, "outcome": outcome._asdict()}))
+
+    def _place(self, cell: Cell) -> tuple[dict[str, Any], Path]:
+        identity = {
+            "format": FORMAT,
+            "gpudist": self._version,
+            "data": cell.digest,
+            **cell.column._asdict(),
+            "folds": cell.folds,
+            "seed": cell.seed,
+            "dtype": cell.options.get("dtype") or cell.sample.series.values.dtype.name,  # no device changes an answer
+        }
+        return identity, self._folder / f"{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]}.json"
