@@ -7,6 +7,7 @@ import numpy as np
 from cpu_ref.kernels import approximate, paths
 from gpudist.calls.alignment import Alignment
 from gpudist.calls.job import RUNNING_OPTIONS, Job, check_option_names
+from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Run
 from gpudist.core.arrays import frozen, move
 from gpudist.core.limits import MAX_LENGTH
@@ -18,6 +19,7 @@ from gpudist.measures import lookup
 METHODS = {"fastdtw": approximate.FASTDTW, "abstraction": approximate.ABSTRACTION, "band": approximate.BAND}
 
 
+@takes_tensors
 def fastdtw(x: Any, y: Any, *, radius: int = 1, method: str = "fastdtw", **options: Any) -> Alignment:
     """An approximate DTW alignment in linear time and space. Its distance is never below that of `align`.
 

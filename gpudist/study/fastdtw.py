@@ -17,7 +17,7 @@ TIMED_RADII = (0, 20, 100)
 LENGTHS = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 LONGEST = 180_000
 _CYCLES, _NOISE = 10, 0.1  # the published study does not give its own
-_SECONDS_FOR_REPEATS = 0.2
+_MOST_REPEATS, _SECONDS_FOR_REPEATS = 30, 0.3
 
 Errors = dict[str, list[float]]  # for each method, the mean error in percent at each radius
 
@@ -59,6 +59,9 @@ def timing(longest: int = LONGEST) -> Timing:
 
 
 def _seconds(call: Callable[[], Any]) -> float:
-    """The best of several runs, and of at least two, since the first may compile."""
-    once = timeit.timeit(call, number=1)
-    return min(once, *timeit.repeat(call, number=1, repeat=max(1, min(20, int(_SECONDS_FOR_REPEATS / once)))))
+    """The best of several runs, after one that may compile."""
+    call()
+    times: list[float] = []
+    while len(times) < _MOST_REPEATS and sum(times) < _SECONDS_FOR_REPEATS:
+        times.append(timeit.timeit(call, number=1))
+    return min(times)
