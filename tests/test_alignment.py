@@ -172,6 +172,7 @@ def test_pairs_keep_their_order_across_runs_and_launches(device, monkeypatch):
     X, Y = (walks(seed, side) for seed, side in enumerate(lengths))
     monkeypatch.setattr("gpudist.calls.tiles._shared_out", lambda *_, **__: TileBudget(1e9, 1e9, 40, 2**20, 8))
     monkeypatch.setattr("gpudist.engines.cuda.engine.MOST_SPARE_BYTES", 8192)
+    monkeypatch.setattr(gpu_paths, "MOST_WORK", 2000)
     found = gd.align_paired(X, Y, device=device)
     for k, (x, y) in enumerate(zip(X, Y, strict=True)):
         assert_same(found[k], gd.align(x, y, device="cpu"))

@@ -112,7 +112,7 @@ def whole_table(program: Array, pair: Pair, row: Array, column: Array) -> Region
 
 
 @helper
-def _columns(pair: Pair, region: Region, first: int, last: int) -> tuple[int, int]:
+def _columns(pair: Pair, region: Region, first: int, last: int) -> tuple[Any, Any]:
     """The region's columns that rows first..last have in the window, as a half-open range."""
     begin = min(max(np.int64(pair.lo[np.uint64(first)]), region.left), region.right)
     return begin, min(max(np.int64(pair.hi[np.uint64(last)]) + 1, begin), region.right)

@@ -43,6 +43,10 @@ class Batch(NamedTuple):
         """The series at an array of indices in the engine's memory, or in a slice of step 1."""
         return self._replace(starts=self.starts[selection], lengths=self.lengths[selection])
 
+    def tight(self) -> "Batch":
+        """With exact bounds on its lengths, for which it waits on the device."""
+        return self._replace(shortest=int(self.lengths.min()), longest=int(self.lengths.max()))
+
     def on_host(self) -> "Batch":
         return self._replace(values=to_host(self.values), starts=to_host(self.starts), lengths=to_host(self.lengths))
 

@@ -55,6 +55,9 @@ class CudaEngine(CupyEngine):
     def paths(self, table: Table, x: Batch, y: Batch) -> Paths:
         if paths.suits(table, x, y):
             return paths.short_paths(table, x, y, self._spare_bytes)
+        if x.shortest < x.longest or y.shortest < y.longest:  # a few long pairs must not hold up many short ones
+            halves = (slice(x.size // 2), slice(x.size // 2, None)) if x.size > 1 else (slice(1),)
+            return Paths.joined([self.paths(table, x.take(half).tight(), y.take(half).tight()) for half in halves])
         return Paths.joined([self._long_path(table, *pair) for pair in zip(x.series(), y.series(), strict=True)])
 
     def _long_path(self, table: Table, x: Array, y: Array) -> Paths:
