@@ -1,4 +1,4 @@
-"""Reading UCR and .npy files, writing matrices, and the generated data sets."""
+"""Reading wide tables and .npy files, writing matrices, and the generated data sets."""
 
 import csv
 import shutil
@@ -41,6 +41,13 @@ SAME_DATA = {
     "trailing separators": COMMAS.replace("\n", ",\n"),
     "header": "activity,t0,t1,t2\n" + COMMAS,
     "numbered header": "Label,0,1,2\n" + COMMAS,
+    "title": "My report\n\n" + CLEAN,
+    "titles above a header": "Sales, north\nYear:,2024\n,,,\nlabel,t0,t1,t2\n" + COMMAS,
+    "comment": "# written by savetxt again today\n" + CLEAN.replace("\t", " "),
+    "labels last": "t0,t1,t2,Class\n0.5,-1.25,3,1\n4,5.5,-6,2\n",
+    "pandas' index and column numbers": ",0,1,2,label\n0,0.5,-1.25,3,1\n1,4,5.5,-6,2\n",
+    "ids": "Series ID,label,a,b,c\nu,1,0.5,-1.25,3\nv,2,4,5.5,-6\n",
+    "long": "id,time,value,label\n7,1,-1.25,1\n3,0,4,2\n7,0,0.5,1\n3,1,5.5,2\n7,10,3,1\n3,10,-6,2\n",
     "padding on every row": CLEAN.replace("\n", "\tNaN\n"),
 }
 
@@ -59,15 +66,15 @@ def test_every_spelling_gives_the_same_data(read, content):
         ("", "holds no series"),
         ("label,t0,t1\n", "holds no series"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        ("My report\n\n" + CLEAN, "line 1: no values follow 'My report'.*skip_rows=1"),
         ("Report 2024\n" + CLEAN.replace("\t", " "), "line 1: this could be a header"),
         ("0,1,2,3,4\n1,5,5,5,5\n", "line 1: this could be a header"),
         ("label,0.0,0.5,1.0\ncat,1,2,3\n", "line 1: this could be a header"),
         ("land,2001,2002,2003,2004,2005\nPeru,1,2,3,4,5\n", "line 1: this could be a header"),
         ("label,0,1\n1,2,3\nlabel,0,1\n1,2,3\n", "line 3: the header is repeated"),
-        (",label,0,1\n0,1,2,3\n", "line 1: the first column is a row index"),
-        ("t0,t1,class\n1,2,1\n", "line 1: column 3 is headed 'class'"),
-        ("t0,t1,t2\n1,2,3\n", "line 1: .*labelled=False"),
+        ("cat\ndog,1,2\ncat,3,4\n", "line 1: no values follow 'cat'.*skip_rows=1"),
+        ("label,t0,t1\n1,2,3\n1,2,5,3\n", "line 3: has 4 columns, but the header has 3"),
+        ("label,t0,class\n1,2,3\n", "line 1: 'label' and 'class' could both be the label column"),
+        ("1,1_2,3\n", "line 1: '1_2' in column 2"),
         (COMMAS + "Total,4.5,4.25,-3\n", "line 3: 'Total' looks like a summary"),
         ("\n1,2,oops,4\n", "line 2: 'oops' in column 3 is not a number$"),
         ("cat,err,err\ndog,1,2\n", "line 1: 'err' in column 2"),
@@ -94,10 +101,26 @@ def test_skip_rows_settles_what_the_top_lines_are(read):
 
 
 def test_a_file_without_labels(read):
-    data = read("t0,t1,t2\n0.5,1,1\n2,3,3\n", labelled=False)
-    assert (data.series.tolist(), data.labels) == ([[0.5, 1, 1], [2, 3, 3]], None)
+    rows = "0.5,1,1\n2,3,3\n"
+    for data in read("t0,t1,t2\n" + rows), read(rows, labelled=False), read("id,a,b,c\n8,0.5,1,1\n9,2,3,3"):
+        assert (data.series.tolist(), data.labels) == ([[0.5, 1, 1], [2, 3, 3]], None)
+    assert data.ids.tolist() == ["8", "9"]
     with pytest.raises(ValueError, match="headed 'label'"):
         read("label,t0\n1,2\n", labelled=False)
+
+
+def test_labels_where_the_caller_says(read):
+    assert read("0.5,1,2\n", labelled=True).labels.tolist() == [0.5]
+    for data in read("0.5,1,up\n", label_column="last"), read("0,1,pose\n0.5,1,up\n", label_column="pose"):
+        assert (data.series.tolist(), data.labels.tolist()) == ([[0.5, 1]], ["up"])
+
+
+@pytest.mark.parametrize("missing", ["NaN", ""])
+def test_nan_at_the_end_is_a_gap_among_full_series_with_gaps(read, missing):
+    text = f"1,1,{missing},3\n1,4,5,6\n2,7,8,{missing}\n"
+    np.testing.assert_equal(read(text).series[2], [7, 8, np.nan])
+    assert read(text, padded=True).series[2].tolist() == [7, 8]
+    assert read(f"1,4,5,6\n2,7,8,{missing}\n", padded=False).series.shape == (2, 3)
 
 
 def test_padding_and_short_rows_are_ragged_and_gaps_stay(read):
@@ -114,19 +137,19 @@ def test_labels_can_be_words_or_long_integers(read):
 
 def test_the_archives_files_of_every_vintage(data_folder):
     with (data_folder / "formats" / "EXPECTED.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if not row["file"].endswith((".ts", ".arff"))]
-    assert len(rows) == 6
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 16
     for row in rows:
         series, labels = load(data_folder / "formats" / row["file"])
         lengths = [len(one) for one in series]
-        assert (len(series), max(lengths)) == (int(row["n_series"]), int(row["max_length"]))
-        assert labels.tolist() == [float(label) for label in row["labels_as_written"].split()]
-        assert series[0][0] == float(row["first_value"])
+        shape = [len(series), series[0].size // lengths[0], min(lengths), max(lengths)]
+        assert shape == [int(row[name]) for name in ("n_series", "n_channels", "min_length", "max_length")]
+        written = row["labels_as_written"].split()
+        assert labels.tolist() == (written if written[0].isalpha() else list(map(float, written)))
+        assert series[0].flat[0] == float(row["first_value"])
         assert sum(map(np.nansum, series)) == pytest.approx(float(row["nansum"]), abs=1e-6)
-        padding = sum(max(lengths) - length for length in lengths)
+        padding = 0 if row["file"].endswith(".ts") else sum(max(lengths) - length for length in lengths)
         assert padding + sum(np.isnan(one).sum() for one in series) == int(row["n_nan_cells_in_file"])
-        if "Dodger" not in row["file"]:  # whose missing values sometimes reach a series' end
-            assert min(lengths) == int(row["min_length"])
 
 
 def test_npy_keeps_its_dtype_and_loses_its_padding(tmp_path):

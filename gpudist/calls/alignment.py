@@ -9,6 +9,7 @@ import numpy as np
 
 from cpu_ref.kernels.paths import GAP
 from gpudist.calls.job import Job, refuse_metric_as_y
+from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import PairedPlan, Run
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu, to_host
@@ -46,6 +47,7 @@ class Alignments:
         return (self[pair] for pair in range(len(self)))
 
 
+@takes_tensors
 def align(x: Any, y: Any, metric: str = "dtw", **options: Any) -> Alignment:
     """The distance between two series and the best path, exactly, in memory close to linear.
 
@@ -58,6 +60,7 @@ def align(x: Any, y: Any, metric: str = "dtw", **options: Any) -> Alignment:
     return _alignments(Job(x, y, metric, options, single=True, paired=True), metric)[0]
 
 
+@takes_tensors
 def align_paired(X: Any, Y: Any, metric: str = "dtw", **options: Any) -> Alignments:
     """`align` of X[i] with Y[i] for each i.
 
@@ -109,6 +112,7 @@ def _in_order(paths: Paths, order: Array) -> Paths:
     return Paths(paths.distances[order], paths.cells.take(xp.cumsum(sources), axis=0), offsets)
 
 
+@takes_tensors
 def warp(series: Any, path: Any, *, onto: str = "x", channels_first: bool | None = None) -> Array:
     """Puts y on the time axis of x, or with onto="y", x on that of y.
 

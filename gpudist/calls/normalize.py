@@ -1,9 +1,11 @@
 """z-normalisation."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from gpudist.calls.tensors import takes_tensors
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, module_of, on_gpu
 from gpudist.core.collection import Collection
@@ -11,6 +13,7 @@ from gpudist.core.scalars import flag
 from gpudist.core.values import finite_magnitudes, working_dtype
 
 
+@takes_tensors
 def znormalize(X: Any, *, channels_first: bool | None = None) -> Array | list[Array]:
     """Gives each channel of each series a mean of 0 and a standard deviation of 1. A constant one becomes zeros.
 
@@ -21,6 +24,16 @@ def znormalize(X: Any, *, channels_first: bool | None = None) -> Array | list[Ar
     array([[-1.,  1.],
            [ 0.,  0.]])
     """
+    return each_series(_checked_and_normalized, X, channels_first)
+
+
+def _checked_and_normalized(series: Collection) -> Array:
+    finite_magnitudes(series)
+    return normalized(series, working_dtype(None, series))
+
+
+def each_series(change: Callable[[Collection], Array], X: Any, channels_first: bool | None) -> Array | list[Array]:
+    """The new `values` that `change` gives for a collection or one flat series, laid out like X."""
     channels_first = None if channels_first is None else flag("channels_first", channels_first)
     X = list(X) if intake.holds_series_apart(X) else X
     axes = _axes(X)
@@ -30,8 +43,7 @@ def znormalize(X: Any, *, channels_first: bool | None = None) -> Array | list[Ar
         return values[..., 0] if axes < 3 else values.swapaxes(-1, -2) if channels_first else values
 
     with device_of(series.values):
-        finite_magnitudes(series)
-        values = normalized(series, working_dtype(None, series))
+        values = change(series)
         if series.ragged:
             return [laid_out(values[start:end]) for start, end in zip(series.offsets, series.offsets[1:], strict=False)]
         regular = laid_out(values.reshape(len(series), series.longest, series.channels))

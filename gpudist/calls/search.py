@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gpudist.calls.job import RUNNING_OPTIONS, Job, check_option_names
 from gpudist.calls.normalize import normalized
 from gpudist.calls.sieve import Sieve
+from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.window_scan import WindowScan
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, move
@@ -25,6 +26,7 @@ class Matches(NamedTuple):
     starts: Array
 
 
+@takes_tensors
 def search(
     query: Any, series: Any, metric: str = "dtw", *, k: int = 1, normalize_windows: bool = True, **options: Any
 ) -> Matches:

@@ -9,9 +9,11 @@ example:
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import gpudist
+from gpudist.calls.gaps import filled
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
 from gpudist.core import intake
@@ -32,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fast", type=int, metavar="RADIUS", help="use FastDTW, which is approximate; 1 is usual")
     add_options(parser)
     group = parser.add_argument_group("files")
+    group.add_argument("--fill-gaps", action="store_true", help="fill missing values with straight lines")
     group.add_argument("--skip-rows", type=int, metavar="N", help="ignore the first N lines of text files")
     group.add_argument(
         "--columns", type=lambda text: text.split(","), help="the channels, by heading or by number from 1: x,y or 2,3"
@@ -44,10 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     options, paths, output = options_of(arguments), (arguments.X, arguments.Y), arguments.output
     _check(arguments)
-    files = [read_single(path, arguments.skip_rows, arguments.columns) for path in paths]
+    files = [read_single(path, arguments.skip_rows, arguments.columns, keep_gaps=arguments.fill_gaps) for path in paths]
     x, y = (
         intake.one_series(name, file.values, arguments.channels_first) for name, file in zip("XY", files, strict=True)
     )
+    if arguments.fill_gaps:
+        x, y = (replace(series, values=filled(series)) for series in (x, y))
 
     start = time.perf_counter()
     if arguments.fast is None:

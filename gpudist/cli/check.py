@@ -12,13 +12,13 @@ import math
 from pathlib import Path
 
 import gpudist
-from gpudist.cli.inputs import add_file_options, read
+from gpudist.cli.inputs import FORMATS, add_file_options, read
 from gpudist.cli.options import add_options, options_of
 from gpudist.cli.result import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("X", metavar="FILE", type=Path, help="UCR text (label first) or .npy")
+    parser.add_argument("X", metavar="FILE", type=Path, help=FORMATS)
     add_options(parser)
     add_file_options(parser)
 

@@ -1,6 +1,6 @@
 """Report the 1-nearest-neighbour error of a test set.
 
-Files are in the UCR archive's format: one series a line, label first.
+Files are labelled: .csv, .tsv or UCR text, wide or long; .ts; or .arff.
 The first training series wins a tie.
 
 example:
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> Result:
     train, test = read(arguments.Y, arguments), read(arguments.X, arguments)
     for path, data in (arguments.Y, train), (arguments.X, test):
         if data.labels is None:
-            raise ValueError(f"{path}: has no labels; classify needs text files with a label first on each line")
+            raise ValueError(f"{path}: has no labels; if a column holds them, pass --label-column")
     known, wanted = set(_names(train)), set(_names(test))
     if known.isdisjoint(wanted):
         raise ValueError(f"{arguments.X}: shares no label with the training file, which has {sorted(known)[:5]}")

@@ -3,9 +3,10 @@
 import argparse
 import re
 
+from gpudist.cli.inputs import FILE_OPTIONS
 from gpudist.cli.options import LIBRARY_OPTIONS, flag_of
 
-KEYWORDS = "|".join((*LIBRARY_OPTIONS, "skip_rows", "labelled"))
+KEYWORDS = "|".join((*LIBRARY_OPTIONS, *FILE_OPTIONS))
 # Quoted text is the user's own, and stays as it is.
 TERM = re.compile(
     rf"""(?<!\w)(?:
@@ -24,6 +25,7 @@ def explain(error: Exception, arguments: argparse.Namespace) -> str:
         return f"out of memory. {error}".strip()
     files = {side: str(path) for side in ("X", "Y") if (path := getattr(arguments, side, None))}
     message = " ".join(str(error).splitlines()).replace("gap=(latitude, longitude)", "--gap=LATITUDE,LONGITUDE")
+    message = message.replace("with fill_gaps, and drop padding with from_padded", "with --fill-gaps")
     # A message that starts with a file's name may hold anything there, an X included.
     paths = [*files.values(), str(getattr(arguments, "output", ""))]
     prefix = max((path for path in paths if message.startswith((f"{path}:", f"{path}, line"))), key=len, default="")
@@ -37,6 +39,7 @@ def _translated(term: re.Match[str], files: dict[str, str]) -> str:
     keyword, value = term["keyword"], term["value"]
     if keyword is None:
         return term[0]
+    keyword = "labels" if keyword == "labelled" else keyword
     if value == "False":
-        return "--no-labels" if keyword == "labelled" else flag_of(f"no_{keyword}")
+        return flag_of(f"no_{keyword}")
     return flag_of(keyword) if value in (None, "True") else f"{flag_of(keyword)} {value}"

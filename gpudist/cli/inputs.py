@@ -3,27 +3,48 @@
 import argparse
 from pathlib import Path
 
+from gpudist.calls.gaps import fill_gaps
 from gpudist.datasets import Dataset
 from gpudist.files import load
 
+FORMATS = "a .csv, .tsv or UCR text file, wide or long; .ts; .arff; or .npy"
+FILE_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "skip_rows", "padded")
+
 
 def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = False) -> None:
-    group = parser.add_argument_group("files")
+    group = parser.add_argument_group("files (a COLUMN of a text file is a heading, a number from 1, or last)")
+    group.add_argument("--fill-gaps", action="store_true", help="fill missing values with straight lines")
+    group.add_argument(
+        "--padded", action=argparse.BooleanOptionalAction, help="NaN at the end of a series is padding, not a gap"
+    )
     group.add_argument("--skip-rows", type=int, metavar="N", help="ignore the first N lines of text files")
-    parser.set_defaults(labelled=True)
+    group.add_argument(
+        "--labels", dest="labelled", action="store_const", const=True, help="the first column of text files is a label"
+    )
     if not needs_labels:
         group.add_argument(
-            "--no-labels", dest="labelled", action="store_false", help="the first column of text files is a sample"
+            "--no-labels", dest="labelled", action="store_const", const=False, help="that column is a sample"
         )
         group.add_argument(
             "--channels-first",
             action=argparse.BooleanOptionalAction,
             help="a 3-D .npy file is (series, channels, time) rather than (series, time, channels)",
         )
+    group.add_argument("--label-column", metavar="COLUMN", help="the labels")
+    group.add_argument("--id-column", metavar="COLUMN", help="in a long table, the series that a row belongs to")
+    group.add_argument("--time-column", metavar="COLUMN", help="in a long table, the times")
+    group.add_argument("--columns", type=lambda text: text.split(","), metavar="COLUMN,...", help="the values")
 
 
 def read(path: Path, arguments: argparse.Namespace) -> Dataset:
-    return load(path, labelled=arguments.labelled, skip_rows=arguments.skip_rows)
+    channels_first = getattr(arguments, "channels_first", None)
+    data = load(path, **{name: getattr(arguments, name) for name in FILE_OPTIONS})
+    if not arguments.fill_gaps:
+        return data
+    try:
+        return Dataset(fill_gaps(data.series, channels_first=channels_first), data.labels)
+    except ValueError as error:
+        raise ValueError(f"{path}: {str(error).replace(' of X', '')}") from None
 
 
 def describe_data(data: Dataset, channels_first: bool | None = None) -> str:

@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 
 import gpudist
-from gpudist.cli.inputs import add_file_options, describe_data, read
+from gpudist.cli.inputs import FORMATS, add_file_options, describe_data, read
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
 from gpudist.files.output import check_destination, matrix_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("X", metavar="FILE", type=Path, help="the rows' series: UCR text (label first) or .npy")
+    parser.add_argument("X", metavar="FILE", type=Path, help=f"the rows' series: {FORMATS}")
     parser.add_argument("Y", metavar="OTHER", type=Path, nargs="?", help="the columns' series; default: FILE")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, help="a .npy, .csv or .tsv file; .npy may be larger than memory"

@@ -24,6 +24,8 @@ def one_series(name: str, data: Any, channels_first: bool | None, most_points: f
 
 
 def many_series(name: str, data: Any, channels_first: bool | None) -> Collection:
+    if isinstance(data, Collection):
+        return data
     if holds_series_apart(data):
         items = list(data)
         if not items:

@@ -65,7 +65,7 @@ def finite_magnitudes(series: Collection) -> Magnitudes:
             point, channel = divmod(int(module_of(part).isfinite(part).argmin()), series.channels)
             where = series.describe_point(start + point) + (f", channel {channel}," if series.channels > 1 else "")
             value = float(part[point, channel])
-            cure = "; fill gaps with gpudist.fill_gaps, and drop padding with gpudist.from_padded" if math.isnan(value) else ""
+            cure = "; fill gaps with fill_gaps, and drop padding with from_padded" if math.isnan(value) else ""
             raise ValueError(f"{where} is {'NaN' if cure else value}{cure}")
         least, greatest = min(least, low or math.inf), max(greatest, high)
     return Magnitudes(least, greatest)

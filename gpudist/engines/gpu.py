@@ -83,7 +83,7 @@ def check_ordinal(ordinal: int, count: int) -> None:
         raise DeviceError(f"there is no GPU {ordinal}: this process sees {count}, numbered from 0.")
 
 
-def _import_cupy() -> ModuleType:
+def import_cupy() -> ModuleType:
     try:
         import cupy
     except ImportError as error:
@@ -186,7 +186,7 @@ class CupyEngine(Engine):
 
     def __init__(self, ordinal: int | None = None) -> None:
         """Takes the current device when given no ordinal. Raises DeviceError if it cannot be used."""
-        self.xp = _import_cupy()
+        self.xp = import_cupy()
         self.ordinal, self.card = _probe(self.xp, ordinal)
         self._downloads: _Downloads | None = None
 

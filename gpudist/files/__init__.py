@@ -1,38 +1,80 @@
 """Reading collections of series from files, and writing matrices to them."""
 
+from collections.abc import Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 from gpudist.core.scalars import flag, whole_number
 from gpudist.datasets import Dataset
+from gpudist.files.arff import read_arff
+from gpudist.files.contents import Contents, Loaded
+from gpudist.files.layout import Choices, Column, is_header, layout_of
+from gpudist.files.long import from_long, read_long
 from gpudist.files.npy import read_npy
-from gpudist.files.ucr import read_ucr
+from gpudist.files.padding import from_padded
+from gpudist.files.table import rows_of, split_header
+from gpudist.files.ts import read_ts
+from gpudist.files.wide import read_wide
 
-__all__ = ["Dataset", "load"]
+__all__ = ["Dataset", "from_long", "from_padded", "load"]
 
-# By suffix. UCR files come with any suffix or none, so they are the default.
-READERS = {".npy": read_npy}
-UNSUPPORTED = (".arff", ".gz", ".json", ".mat", ".npz", ".parquet", ".pkl", ".ts", ".xls", ".xlsx", ".zip")
+# By suffix. UCR files come with any suffix or none, so tables are the default.
+READERS = {".arff": read_arff, ".npy": read_npy, ".ts": read_ts}
+UNSUPPORTED = (".gz", ".json", ".mat", ".npz", ".parquet", ".pkl", ".xls", ".xlsx", ".zip")
 
 
-def load(path: str | PathLike[str], *, labelled: bool = True, skip_rows: int | None = None) -> Dataset:
-    """Read a UCR text file (one series a line, label first) or a NumPy .npy file.
+def load(
+    path: str | PathLike[str],
+    *,
+    labelled: bool | None = None,
+    label_column: Column | None = None,
+    id_column: Column | None = None,
+    time_column: Column | None = None,
+    columns: Sequence[Column] | None = None,
+    skip_rows: int | None = None,
+    padded: bool | None = None,
+) -> Loaded:
+    """Reads a .ts, .arff or .npy file, or a text table: wide (a series a line, as in the UCR archive) or long.
 
-    `.series` is an (n, time) array, or a list of arrays if the lengths differ. NaN at the end of a series is
-    padding and is removed; NaN inside one stays. `.labels` is None for .npy files and with `labelled=False`,
-    which says that a text file's first column is a sample. `skip_rows` is the number of lines to ignore at the top.
+    `.series` is an (n, time) or (n, time, channels) array, or a list of arrays if the lengths differ. `.labels` and
+    `.ids` are None where the file has none. NaN padding is removed, and a gap stays NaN; `padded` says whether NaN
+    at the end of a series is padding.
+
+    The other options are for text tables whose header does not tell enough. `labelled` says whether the first column
+    holds labels. A column is given by its heading, its number from 1, or "last"; `columns` are those of the values.
 
     Raises ValueError, naming the file and line, for anything that could be misread.
     """
-    path, labelled = Path(path), flag("labelled", labelled)
-    if skip_rows is not None:
-        skip_rows = whole_number("skip_rows", skip_rows, least=0)
+    path = Path(path)
+    labelled = None if labelled is None else flag("labelled", labelled)
+    padded = None if padded is None else flag("padded", padded)
+    skip_rows = None if skip_rows is None else whole_number("skip_rows", skip_rows, least=0)
+    if labelled is False and label_column is not None:
+        raise ValueError(f"label_column={label_column!r} contradicts labelled=False")
+    columns = [columns] if isinstance(columns, str | int) else columns
     check_supported(path)
     if reader := READERS.get(path.suffix.lower()):
-        return reader(path)
-    return read_ucr(path, labelled, skip_rows)
+        return reader(path).loaded(path, padded)
+    choices = Choices(labelled, label_column, id_column, time_column, columns)
+    return _read_table(path, choices, skip_rows).loaded(path, padded)
 
 
 def check_supported(path: Path) -> None:
     if (suffix := path.suffix.lower()) in UNSUPPORTED:
-        raise ValueError(f"{path}: {suffix} files are not supported; use UCR text (.tsv, .csv, .txt) or .npy")
+        raise ValueError(f"{path}: {suffix} files are not supported; use text (.csv, .tsv, .txt), .ts, .arff or .npy")
+
+
+def _read_table(path: Path, choices: Choices, skip_rows: int | None) -> Contents:
+    # A file in which the caller names a column has a header, whatever it looks like.
+    named = [column for column in (*choices[1:4], *(choices.columns or ())) if isinstance(column, str)]
+    headings = {name for name in named if not name.isdecimal() and name != "last"}
+    header, rows = split_header(
+        rows_of(path, skip_rows or 0), lambda row: is_header(row) or not headings.isdisjoint(map(str.strip, row.cells))
+    )
+    if (first := next(rows, None)) is None:
+        raise ValueError(f"{path}: holds no series")
+    layout = layout_of(header, first, choices)
+    if layout.long:
+        return read_long(header, chain([first], rows), layout)
+    return read_wide(header, chain([first], rows), layout, top_is_settled=skip_rows is not None)

@@ -5,8 +5,7 @@ from tokenize import TokenError
 
 import numpy as np
 
-from gpudist.datasets import Dataset
-from gpudist.files.padding import collected, without_padding
+from gpudist.files.contents import Contents
 
 
 def read_array(path: Path) -> np.ndarray:
@@ -20,14 +19,8 @@ def read_array(path: Path) -> np.ndarray:
     return array
 
 
-def read_npy(path: Path) -> Dataset:
+def read_npy(path: Path) -> Contents:
     array = read_array(path)
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"{path}: has shape {array.shape}; expected (series, time) or (series, time, channels)")
-    if not np.isnan(array[:, -1]).any():
-        return Dataset(array, None)
-    series = [without_padding(row) for row in array]
-    for index, row in enumerate(series):
-        if len(row) == 0:
-            raise ValueError(f"{path}: series {index} is all NaN")
-    return Dataset(collected(series), None)
+    return Contents(array)

@@ -1,17 +1,18 @@
 """Files that hold one series: a column, a row, a column for each channel, or a .npy array."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.files import check_supported
+from gpudist.files import READERS, check_supported, load
+from gpudist.files.layout import INDEX_HEADINGS, SUSPICIOUS_COUNT, TIME_HEADINGS, keyword, position_of
 from gpudist.files.npy import read_array
-from gpudist.files.table import NumberReader, Row, number_in, rows_of
-from gpudist.files.ucr import INDEX_HEADINGS, SUSPICIOUS_COUNT
+from gpudist.files.table import NumberReader, Row, number_in, rows_of, split_header
 
-TIME_HEADINGS = INDEX_HEADINGS | {"date", "datetime", "time", "timestamp"}
+_NOT_CHANNELS = INDEX_HEADINGS | TIME_HEADINGS
 
 
 class Single(NamedTuple):
@@ -19,15 +20,17 @@ class Single(NamedTuple):
     ignored: Sequence[str] = ()  # the headings of columns of times, which are no channels
 
 
-def read_single(path: Path, skip_rows: int | None = None, columns: Sequence[str] | None = None) -> Single:
-    """`columns` picks a text file's channels, by heading or by number from 1."""
+def read_single(
+    path: Path, skip_rows: int | None = None, columns: Sequence[str] | None = None, *, keep_gaps: bool = False
+) -> Single:
+    """`columns` picks a text file's channels, by heading or by number from 1. Gaps are refused by line, or kept."""
     check_supported(path)
-    if path.suffix.lower() != ".npy":
-        values, ignored = _read_text(path, skip_rows, columns)
+    if path.suffix.lower() not in READERS:
+        values, ignored = _read_text(path, skip_rows, columns, keep_gaps)
     elif columns:
         raise ValueError(f"{path}: --columns applies only to text files")
     else:
-        values, ignored = read_array(path), []
+        values, ignored = read_array(path) if path.suffix.lower() == ".npy" else _only_series(path), []
         if values.ndim == 3 and len(values) == 1:
             values = values[0]
         if values.ndim not in (1, 2) or values.size == 0:
@@ -35,22 +38,33 @@ def read_single(path: Path, skip_rows: int | None = None, columns: Sequence[str]
     return Single(values.reshape(-1) if 1 in values.shape else values, ignored)
 
 
-def _read_text(path: Path, skip_rows: int | None, columns: Sequence[str] | None) -> Single:
-    rows = list(rows_of(path, skip_rows or 0))
-    header = rows.pop(0) if rows and _is_header(rows[0]) else None
+def _only_series(path: Path) -> np.ndarray:
+    series = load(path).series
+    if len(series) > 1:
+        raise ValueError(f"{path}: holds {len(series):,} series, where one belongs")
+    return series[0]
+
+
+def _read_text(path: Path, skip_rows: int | None, columns: Sequence[str] | None, keep_gaps: bool) -> Single:
+    header, data = split_header(rows_of(path, skip_rows or 0), _is_header)
+    rows = list(data)
     if not rows:
         raise ValueError(f"{path}: holds no values")
     _check_layout(rows, header or rows[0])
-    width = len(rows[0].cells)
+    width = max(len(row.cells) for row in (header or rows[0], *rows))
     headings = [cell.strip() for cell in header.cells] if header else []
-    times = [] if columns else [at for at, heading in enumerate(headings) if heading.lower() in TIME_HEADINGS]
+    times = [] if columns else [at for at, heading in enumerate(headings) if keyword(heading) in _NOT_CHANNELS]
     if len(times) == width:
         times = []
-    chosen = [_position(path, name, headings, width) for name in columns or ()]
+    chosen = [position_of(path, name, headings, width) for name in columns or ()]
     chosen = chosen or [at for at in range(width) if at not in times]
 
     numbers = NumberReader()
-    values = np.array([_numbers_in(row, chosen, numbers, first=row is rows[0]) for row in rows])
+    advice = f". Pick columns with --columns, or if this is a title pass skip_rows={rows[0].line}"
+    values = np.array([numbers.read(row, chosen, advice if row is rows[0] else "") for row in rows])
+    for step, channel in np.argwhere(np.isinf(values) if keep_gaps else ~np.isfinite(values))[:1]:
+        cause = "infinite" if np.isinf(values[step, channel]) else "missing; fill gaps with --fill-gaps"
+        raise rows[step].error(f"column {chosen[channel] + 1} is {cause}")
     numbers.check_decimal_mark()
     if skip_rows is None and not header and _could_be_column_numbers(rows):
         raise rows[0].error(
@@ -69,31 +83,11 @@ def _is_header(row: Row) -> bool:
 
 
 def _check_layout(rows: list[Row], top: Row) -> None:
-    spacing = min((row.line - above.line for above, row in zip(rows, rows[1:], strict=False)), default=1)
+    spacing = min((row.line - above.line for above, row in pairwise(rows)), default=1)
     for count, row in enumerate(rows):
-        if len(row.cells) != len(top.cells):
-            raise row.error(f"has {len(row.cells)} columns, but line {top.line} has {len(top.cells)}")
+        row.check_width(top)
         if row.line != rows[0].line + count * spacing:
             raise row.error("follows an empty line, which may be a missing sample; fill it or delete it")
-
-
-def _position(path: Path, name: str, headings: list[str], width: int) -> int:
-    if name in headings:
-        return headings.index(name)
-    if name.isdecimal() and 1 <= int(name) <= width:
-        return int(name) - 1
-    raise ValueError(f"{path}: has no column {name!r}; it has {', '.join(map(repr, headings)) or f'1 to {width}'}")
-
-
-def _numbers_in(row: Row, chosen: list[int], numbers: NumberReader, *, first: bool) -> np.ndarray:
-    cells = ["0"] * len(row.cells)  # the others keep their places, so that errors give the file's column numbers
-    for at in chosen:
-        cells[at] = row.cells[at]
-    advice = f". Pick columns with --columns, or if this is a title pass skip_rows={row.line}" if first else ""
-    values = numbers.read(row._replace(cells=cells), 0, advice)[chosen]
-    if not (finite := np.isfinite(values)).all():
-        raise row.error(f"column {chosen[finite.argmin()] + 1} is missing or infinite; fill gaps first")
-    return values
 
 
 def _could_be_column_numbers(rows: list[Row]) -> bool:

@@ -3,7 +3,8 @@
 import csv
 import re
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
@@ -14,35 +15,51 @@ import numpy as np
 SEPARATORS = "\t;, "
 MISSING = frozenset(("", "?", "na", "n/a", "#n/a"))
 THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
+_TOP_ROWS = 20  # titles, the header and the first data are looked for among these
 
 
 class Row(NamedTuple):
     path: Path
     line: int  # from 1, as editors count
-    cells: list[str]
+    cells: list[str]  # up to the last that holds anything
+    width: int = 0  # with the empty cells after that
 
     def error(self, cause: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.line}: {cause}")
 
+    def check_width(self, top: "Row") -> None:
+        """Empty cells at the end of either row may be missing values, or only trailing separators."""
+        if len(self.cells) > top.width or self.width < len(top.cells):
+            raise self.error(f"has {len(self.cells)} columns, but line {top.line} has {len(top.cells)}")
+
+    def cell(self, position: int) -> str:
+        return self.cells[position].strip() if position < len(self.cells) else ""
+
+
+def lines_of(path: Path) -> list[str]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.readlines()
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
 
 def rows_of(path: Path, skip_rows: int) -> Iterator[Row]:
     """The lines that hold anything, split at the separator that most of them use."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            lines = file.readlines()[skip_rows:]
-    except UnicodeDecodeError:
-        raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    lines = lines_of(path)[skip_rows:]
     # A tie goes to the first seen, and titles are at the top.
     separator = mode([mark for line in reversed(lines) if (mark := _separator_of(line))] or SEPARATORS)
     for number, line in enumerate(lines, skip_rows + 1):
+        text = line.rstrip("\n " if separator == "\t" else None)
         try:
-            cells = next(csv.reader([line.rstrip()], delimiter=separator, skipinitialspace=True, strict=True))
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error as error:
             raise Row(path, number, []).error(f"cannot split it into columns; check its quotes ({error})") from None
+        width = len(cells)
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
-            yield Row(path, number, cells)
+            yield Row(path, number, cells, width)
 
 
 def _separator_of(line: str) -> str | None:
@@ -50,7 +67,32 @@ def _separator_of(line: str) -> str | None:
     return next((mark for mark in SEPARATORS if mark in unquoted), None)
 
 
+def split_header(rows: Iterator[Row], is_header: Callable[[Row], bool]) -> tuple[Row | None, Iterator[Row]]:
+    """The header, if there is one, and the rows of data. Titles above them are dropped."""
+    top = list(islice(rows, _TOP_ROWS))
+    while len(top) > 1 and _is_title(top[0], top[1:], is_header):
+        top.pop(0)
+    header = top.pop(0) if top and is_header(top[0]) else None
+    return header, chain(top, rows)
+
+
+def _is_title(row: Row, below: list[Row], is_header: Callable[[Row], bool]) -> bool:
+    """Whether a line is prose that cannot be a damaged series, or the header."""
+    if any(other.cell(0) == row.cell(0) for other in below):  # a label
+        return False
+    first, *rest = (number_in(cell) is not None for cell in row.cells)
+    if first:
+        return False
+    if any(is_header(other) and len(other.cells) > max(2, len(row.cells)) for other in below[:3]):
+        return sum(rest) <= 1  # such as "Year:,2024"
+    if not rest:
+        return max(len(other.cells) for other in below) > 1 or is_header(below[0])
+    return not any(rest) and len(row.cells) < min(len(other.cells) for other in below[-3:])
+
+
 def number_in(cell: str) -> float | None:
+    if "_" in cell:  # Python would read 1_2 as 12
+        return None
     try:
         return np.nan if cell.strip().lower() in MISSING else float(cell.replace(",", "."))
     except ValueError:
@@ -65,9 +107,10 @@ class NumberReader:
         self._first_comma: tuple[Row, str] | None = None
         self._comma_is_decimal = False
 
-    def read(self, row: Row, start: int, advice: str = "") -> np.ndarray:
-        """The cells from `start` on, with NaN for missing ones. `advice` is for a row that is mostly not numbers."""
-        cells = row.cells[start:]
+    def read(self, row: Row, positions: Sequence[int], advice: str = "") -> np.ndarray:
+        """Some of a row's cells, with NaN for missing ones. `advice` is for a row that is mostly not numbers."""
+        width = len(row.cells)
+        cells = [row.cells[position] if position < width else "" for position in positions]
         text = "".join(cells)
         if "." in text and self._point_line is None:
             self._point_line = row.line
@@ -75,12 +118,14 @@ class NumberReader:
             self._first_comma = self._first_comma or (row, next(cell for cell in cells if "," in cell))
             if not self._comma_is_decimal:
                 self._comma_is_decimal = any("," in cell and not THOUSANDS.fullmatch(cell) for cell in cells)
-        try:
-            return np.array(cells, dtype=np.float64)
-        except ValueError:
-            numbers = [number_in(cell) for cell in cells]
+        if "_" not in text:
+            try:
+                return np.array(cells, dtype=np.float64)
+            except ValueError:
+                pass
+        numbers = [number_in(cell) for cell in cells]
         if None in numbers:
-            column = start + numbers.index(None)
+            column = positions[numbers.index(None)]
             if 2 * numbers.count(None) < len(cells):
                 advice = ""  # a mistyped series, which must not be skipped
             raise row.error(f"{reprlib.repr(row.cells[column])} in column {column + 1} is not a number{advice}")

@@ -1,0 +1,112 @@
+"""k-means under DTW, as an estimator."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from gpudist.calls.averaging import Averager, Centres, checked_options, laid_out
+from gpudist.calls.kmeans import cluster, spread_centres
+from gpudist.calls.matrices import cdist
+from gpudist.calls.neighbours import knn
+from gpudist.calls.progress import progress_bar
+from gpudist.calls.tensors import reads_tensors
+from gpudist.core import intake
+from gpudist.core.scalars import one_of, real_number, whole_number
+from gpudist.estimators.base import SeriesEstimator, on_host
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, SeriesEstimator):
+    """k-means under DTW, with DBA averages for centres. `inertia_` is the summed squared DTW to them.
+
+    `init` is "k-means++", "random" or a collection of centres; each centre keeps the length that it starts with. The
+    best of `n_init` starts is kept. An iteration takes up to `barycenter_steps` of DBA, and a run ends when one lowers
+    the inertia by less than the share `tol`. Further keywords are the options that all calls share.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int = 1,
+        max_iter: int = 100,
+        barycenter_steps: int = 2,
+        tol: float = 1e-5,
+        random_state: Any = 0,
+        band: int | None = None,
+        device: str = "auto",
+        **options: Any,
+    ) -> None:
+        self.n_clusters, self.init, self.n_init, self.random_state = n_clusters, init, n_init, random_state
+        self.max_iter, self.barycenter_steps, self.tol = max_iter, barycenter_steps, tol
+        self.band, self.device = band, device
+        vars(self).update(options)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(X, self.init)
+        return self
+
+    @reads_tensors
+    def _fit(self, X: Any, init: Any) -> None:
+        sizes = ("n_clusters", "n_init", "max_iter", "barycenter_steps")
+        count, starts, max_iter, steps = (whole_number(name, getattr(self, name), least=1) for name in sizes)
+        tol, options = real_number("tol", self.tol, least=0), self._options()
+        channels_first, random = checked_options("KMeans", options), check_random_state(self.random_state)
+        series, given = self._read(X, reset=True), None
+        if len(series) < count:
+            raise ValueError(f"n_clusters={count} needs as many series, but n_samples={len(series)}")
+        if isinstance(init, str):
+            one_of("init", init, ("k-means++", "random"))
+        else:
+            given, starts = intake.many_series("init", init, bool(channels_first)), 1
+            if len(given) != count:
+                raise ValueError(f"init holds {len(given)} centres, but n_clusters={count}")
+        averager = Averager(series, given, count, options)
+
+        def start() -> Centres:
+            if given is not None:
+                return averager.given()
+            if init == "random":
+                return averager.members(random.choice(len(series), count, replace=False))
+            return spread_centres(averager, count, random)
+
+        with progress_bar(averager.progress, starts * max_iter, "iterations") as advance:
+            runs = (cluster(averager, start(), max_iter, steps, tol, advance) for _ in range(starts))
+            best = min(runs, key=lambda run: run.inertia)
+        if (distinct := len(np.unique(best.labels))) < count:
+            message = f"X holds only {distinct} series that differ under DTW, fewer than n_clusters={count}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        centres = [laid_out(centre, channels_first) for centre in best.centres]
+        self.cluster_centers_ = np.array(centres) if len({centre.shape for centre in centres}) == 1 else centres
+        self.labels_, self.inertia_, self.n_iter_ = best.labels, best.inertia, best.iterations
+        self._n_features_out = count
+
+    @reads_tensors
+    def predict(self, X: Any) -> np.ndarray:
+        """The index of each series' nearest centre."""
+        return on_host(self._against_centres(knn, X, root=False).indices)[:, 0]
+
+    @reads_tensors
+    def transform(self, X: Any) -> np.ndarray:
+        """The DTW distance of each series to each centre."""
+        return on_host(self._against_centres(cdist, X))
+
+    @reads_tensors
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the inertia of X."""
+        return -float(on_host(self._against_centres(knn, X, root=False).distances).sum(dtype=np.float64))
+
+    def _against_centres(self, call: Callable[..., Any], X: Any, **extra: Any) -> Any:
+        series, options = self._read(X, reset=False), self._options()
+        centres = intake.many_series("cluster_centers_", self.cluster_centers_, bool(options.get("channels_first")))
+        return self._predicting(call, series, centres, **options, **extra)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,109 @@
+"""Tables with one series a line, such as the UCR archive's text files of any vintage."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from gpudist.files.contents import Contents
+from gpudist.files.labels import Label, label_in
+from gpudist.files.layout import LABEL_HEADINGS, SUSPICIOUS_COUNT, Layout
+from gpudist.files.padding import without_padding
+from gpudist.files.table import NumberReader, Row
+
+SUMMARY_LABELS = frozenset(("total", "totals", "sum"))
+_LONG_TABLE_RISES = 10  # by chance, the first samples of a class rise so often in a row once in a thousand at most
+
+
+def read_wide(header: Row | None, rows: Iterable[Row], layout: Layout, *, top_is_settled: bool) -> Contents:
+    numbers, series, widths, labels, ids = NumberReader(), [], [], [], []
+    for row in rows:
+        if not series:
+            first = row
+        advice = f". If this line is a title or header, pass skip_rows={row.line}" if row is first else ""
+        series.append(numbers.read(row, _sample_positions(row, layout, header), advice))
+        widths.append(len(series[-1]) + (0 if layout.values else row.width - len(row.cells)))
+        if np.isnan(series[-1]).all():
+            raise row.error(f"no values{f' follow {reprlib.repr(row.cells[0])}' if layout.label == 0 else ''}{advice}")
+        if layout.label is not None:
+            labels.append(_label(row, layout))
+        if layout.id is not None:
+            ids.append(row.cell(layout.id))
+    numbers.check_decimal_mark()
+    if not top_is_settled and not header and _might_be_header(without_padding(series[0]), series, labels):
+        raise first.error(
+            f"this could be a header or a series. Pass skip_rows={first.line} to ignore it, or skip_rows=0 to keep it"
+        )
+    for names in (labels, ids):
+        if names and str(names[-1]).lower() in SUMMARY_LABELS and names.count(names[-1]) == 1:
+            raise row.error(f"{names[-1]!r} looks like a summary of the rows above; delete this line or rename it")
+    _refuse_long_table(header or first, layout, series, labels, ids)
+
+    longest = max(map(len, series))
+    for index, (values, width) in enumerate(zip(series, widths, strict=True)):
+        if len(values) < longest <= width:  # its last cells are empty
+            series[index] = np.append(values, np.full(longest - len(values), np.nan))
+    return Contents(series, labels, ids)
+
+
+def _sample_positions(row: Row, layout: Layout, header: Row | None) -> Sequence[int]:
+    if header and row.cells == header.cells:
+        raise row.error("the header is repeated; delete this line")
+    if header and len(row.cells) > len(header.cells):
+        raise row.error(f"has {len(row.cells)} columns, but the header has {len(header.cells)}")
+    if layout.values is not None:
+        return layout.values
+    if layout.label:
+        return [at for at in range(len(row.cells)) if at != layout.label]
+    return range(layout.label == 0, len(row.cells))
+
+
+def _label(row: Row, layout: Layout) -> Label:
+    text = row.cell(layout.label or 0)
+    label = label_in(text, row)
+    if layout.guessed and isinstance(label, float):
+        raise row.error(
+            f"the first column holds {text}, but a class is a whole number or a word. If the file has no labels, pass "
+            "labelled=False; if they are elsewhere, label_column='last'; if these are the labels, labelled=True"
+        )
+    return label
+
+
+def _refuse_long_table(top: Row, layout: Layout, series: list[np.ndarray], labels: list[Label], ids: list[str]) -> None:
+    """A table of (id, time, value) with no telling header would read as very short series."""
+    if max(map(len, series)) >= SUSPICIOUS_COUNT + 3:
+        return
+    if ids and (repeated := Counter(ids).most_common(1)[0])[1] > 1:
+        raise top.error(
+            f"the id {repeated[0]!r} is on {repeated[1]} rows. If each is one step of a series, "
+            f"pass id_column={(layout.id or 0) + 1}"
+        )
+    latest: dict[Label, float] = {}
+    for label, values in zip(labels if layout.guessed else (), series, strict=False):
+        if not values[0] > latest.get(label, -np.inf):
+            return
+        latest[label] = values[0]
+    if latest and len(series) - len(latest) >= _LONG_TABLE_RISES:
+        raise top.error(
+            "the second column rises like the times of a long table. If it is one, pass id_column=1 and "
+            "time_column=2; if each line is a series, labelled=True"
+        )
+
+
+def _might_be_header(values: np.ndarray, series: list[np.ndarray], labels: list[Label]) -> bool:
+    """Whether the first row, though it reads as a series, has the look of column numbers or of a title."""
+    if len(series) < 2:
+        return False
+    if not labels or labels[0] == 0:  # pandas names columns 0, 1, 2, ...
+        cells = np.append(labels[:1], values)
+        return len(cells) >= SUSPICIOUS_COUNT and np.array_equal(cells, np.arange(len(cells)))
+    label, *others = labels
+    if not isinstance(label, str) or label in others:
+        return False
+    return (
+        label.lower() in LABEL_HEADINGS
+        or not any(isinstance(other, str) for other in others)
+        or len(values) == 1 < len(series[-1])
+        or (len(values) >= SUSPICIOUS_COUNT and np.array_equal(values, values[0] + np.arange(len(values))))
+    )

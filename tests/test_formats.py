@@ -1,0 +1,195 @@
+"""Long tables, .ts and .arff files, padding and gaps."""
+
+import contextlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpudist as gd
+from gpudist.cli import main
+
+TWO_CHANNELS = [[[1, 4], [2, 5], [3, 6]], [[7, 0], [8, np.nan], [9, 0.5]]]
+TS = "# a note\n@problemName p\n@univariate false\n@equalLength true\n@classLabel true up down\n@data\n"
+TS_ROWS = "1,2,3:4,5,6:up\n7,8,9:0,?,0.5:down\n"
+STEPS = "".join(f"@attribute t{step} numeric\n" for step in range(3))
+ARFF = f"@relation p\n@attribute all relational\n{STEPS}@end all\n@attribute pose {{up,down}}\n@data\n"
+FLAT_ARFF = f"% a note\n@relation p\n{STEPS}@attribute pose {{1,2}}\n@data\n"
+LONG = "id,time,x,y,label\nb,2,2,5,up\nb,1,1,4,up\na,1,7,0,down\nb,10,3,6,up\na,2,8,,down\na,3,9,0.5,down\n"
+SAME_DATA = {
+    "a.ts": TS + TS_ROWS,
+    "stamps.ts": "@timeStamps true\n" + TS + "(0,1),(1,2),(2,3):(0,4),(1,5),(2,6):up\n"
+    "(2024-01-01 00:00,7),(2024-01-01 00:01,8),(2024-01-01 00:02,9):(0,0),(1,NaN),(2,0.5):down\n",
+    "a.arff": ARFF + "'1,2,3\\n4,5,6',up\n'7,8,9\\n0,?,0.5',down\n",
+    "long.csv": LONG,
+    "german.csv": "Messwerte\n\n" + LONG.replace(",", ";").replace(".", ","),
+    "dates.csv": LONG.replace("time", "Date").replace("b,2,", "b,2024-02-01,").replace("b,1,", "b,2023-12-31,")
+    .replace("b,10,", "b,2024-02-01 00:01,").replace("a,", "a,2024-01-0"),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formats")
+
+    def read(name, content, **options):
+        (folder / name).write_bytes(content.encode())
+        return gd.load(folder / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("name", SAME_DATA)
+def test_every_format_gives_the_same_data_also_as_windows_saves_it(read, name):
+    for content in SAME_DATA[name], "\ufeff" + SAME_DATA[name].replace("\n", "\r\n\r\n"):
+        series, labels = read(name, content)
+        np.testing.assert_array_equal(series, np.array(TWO_CHANNELS), strict=True)
+        assert labels.tolist() == ["up", "down"]
+
+
+def test_ts_with_numeric_targets_or_none_and_of_unequal_lengths(read):
+    series, targets = read("a.ts", "@targetLabel true\n@data\n1,2:0.5\n3,NaN:2\n")
+    assert ([one.tolist() for one in series], targets.tolist()) == ([[1, 2], [3]], [0.5, 2])
+    series, labels = read("a.ts", "@classLabel false\n@data\n1,2:3,4\n")
+    assert (series.tolist(), labels) == ([[[1, 3], [2, 4]]], None)
+
+
+def test_flat_arff_loses_its_padding(read):
+    series, labels = read("a.arff", FLAT_ARFF + "1,2,3,2\n% note\n4,?,?,1\n")
+    assert ([one.tolist() for one in series], labels.tolist()) == ([[1, 2, 3], [4]], [2, 1])
+
+
+def test_the_columns_of_a_long_table_can_be_named(read):
+    data = read("a.csv", "who,when,kg,note\nb,2,5,x\na,1,7,y\nb,1,6,z\n", id_column="who", time_column=2, columns="kg")
+    assert ([one.tolist() for one in data.series], data.labels, data.ids.tolist()) == ([[6, 5], [7]], None, ["b", "a"])
+    assert read("a.csv", "007,5\n7,1\n007,4\n7,2\n", id_column=1).series.tolist() == [[5, 4], [1, 2]]
+    nanoseconds = 1_700_000_000 * 10**9
+    assert read("a.csv", f"id,t,v\n1,{nanoseconds + 1},2\n1,{nanoseconds},3\n").series.tolist() == [[3, 2]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.ts", TS_ROWS, "line 1: expected a tag"),
+        ("a.ts", TS, "holds no series"),
+        ("a.ts", "@classLabel yes\n@data\n1:1", "line 1: @classlabel must be followed by true or false"),
+        ("a.ts", TS + "1,2,3:4,5,6\n", "line 7: the label is missing"),
+        ("a.ts", TS + "1,2:4,5:left\n", "line 7: the label 'left' is not among"),
+        ("a.ts", TS + "1,2:4:up\n", "line 7: its channels have 1 to 2 points"),
+        ("a.ts", TS + TS_ROWS + "1,2,3:up\n", "line 9: has 1 channels"),
+        ("a.ts", TS + TS_ROWS + "1:2:up\n", "line 9: has 1 points, but @equalLength is true"),
+        ("a.ts", "@data\n1,2,3:1\n", "line 2: its channels have 1 to 3 points"),
+        ("a.arff", STEPS, "ends before a line with @data"),
+        ("a.arff", FLAT_ARFF + "1,2,3,1\n1,2,1\n", "line 9: .*too few values"),
+        ("a.arff", FLAT_ARFF + "1,2,3,1\n1,2,3,1,2\n", "line 9: has 4 values, but the attributes declare 3"),
+        ("a.arff", FLAT_ARFF + "1,x,3,1\n", "line 8: .*'x'"),
+        ("a.arff", FLAT_ARFF + "1,2,3,?\n", "line 8: the label is missing"),
+        ("a.arff", ARFF + "'1,2,3,9\\n4,5,6',up\n", "line 9: has 7 values"),
+        ("a.csv", LONG + "a,3,1,1,down\n", "line 8: series 'a' already has a row with this time"),
+        ("a.csv", LONG + "a,4,1,1,up\n", "line 8: series 'a' has another label"),
+        ("a.csv", LONG + "a,4,1,down\n", "line 8: has 4 columns, but line 1 has 5"),
+        ("a.csv", LONG + "a,2024-01-01,1,1,down\n", "line 8: the times are a mix"),
+        ("a.csv", "id,date,v\n1,01/02/2024,5\n", "line 2: the time '01/02/2024' is neither"),
+        ("a.csv", "sensor,time,value\n1,0,5\n", "line 1: .*id_column='sensor'"),
+        ("a.csv", "id,value\n1,5\n1,6\n", "line 1: the id '1' is on 2 rows.*id_column=1"),
+        ("a.csv", "id,date,h0,h1,h2,h3,h4\n1,2024-01-01,1,2,3,4,5\n", "line 1: each row could be one series or one"),
+        ("a.csv", "".join(f"{id_},{t},0.5\n" for id_ in (1, 2) for t in range(6)), "line 1: the second column rises"),
+    ],
+)
+def test_what_could_be_misread_is_refused_by_file_and_line(read, name, content, message):
+    with pytest.raises(ValueError, match=rf"{name}.*{message}"):
+        read(name, content)
+
+
+PIECES = [
+    *",;:\t\n \"'()?@%#{}\\-.e_0\0",
+    "",
+    "nan",
+    "inf",
+    "1e999",
+    "9" * 30,
+    "é",
+    "²",
+    "label",
+    "id",
+    "time",
+    "@data\n",
+]
+
+
+@pytest.mark.parametrize("name", SAME_DATA)
+@given(edits=st.lists(st.tuples(st.integers(0, 999), st.integers(0, 12), st.sampled_from(PIECES)), max_size=4))
+def test_a_damaged_file_is_read_or_refused_by_name(read, name, edits):
+    content = SAME_DATA[name]
+    for place, cut, piece in edits:
+        place %= len(content) + 1
+        content = content[:place] + piece + content[place + cut :]
+    try:
+        series, labels = read(name, content)
+    except ValueError as error:
+        assert name in str(error)  # noqa: PT017
+    else:
+        assert all(one.dtype == np.float64 and one.size for one in series)
+        assert labels is None or len(labels) == len(series)
+
+
+def test_a_long_dataframe_gives_what_its_file_does(read, tmp_path):
+    (tmp_path / "a.csv").write_text(LONG)
+    table = pd.read_csv(tmp_path / "a.csv").set_index(np.arange(6)[::-1]).convert_dtypes()
+    table["time"] = pd.to_datetime(table["time"], unit="D", utc=True)
+    data = gd.from_long(table, id="id", time="time", label="label")
+    np.testing.assert_equal(data.series, np.array(TWO_CHANNELS))
+    assert (data.labels.tolist(), data.ids.tolist()) == (["up", "down"], ["b", "a"])
+    assert gd.from_long(table, id="id", values="x").series.tolist() == [[2, 1, 3], [7, 8, 9]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"id": ["a", None]}, "column 'id' has no value in row 1"),
+        ({"t": [1, 1]}, "row 1: series 'a' already has"),
+        ({"t": ["9", "10"]}, "column 't' holds text"),
+        ({"note": ["x", "y"]}, "column 'note' holds .*values="),
+    ],
+)
+def test_bad_long_dataframes(changes, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        gd.from_long(pd.DataFrame({"id": ["a", "a"], "t": [1, 2], "v": [1, 2]} | changes), id="id", time="t")
+
+
+def test_from_padded(cupy):
+    padded = np.array([[[1, 2], [3, np.nan], [np.nan, np.nan]], [[5, 6], [7, 8], [9, 0]]])
+    np.testing.assert_equal(gd.from_padded(padded), [padded[0, :2], padded[1]])
+    np.testing.assert_equal([one.get() for one in gd.from_padded(cupy.asarray(padded))], [padded[0, :2], padded[1]])
+    swapped = gd.from_padded(padded.swapaxes(1, 2), [1, 2], channels_first=True)
+    np.testing.assert_equal(swapped, [padded[0, :1].T, padded[1, :2].T])
+    with pytest.raises(ValueError, match="series 1 has length 4"):
+        gd.from_padded(padded, [1, 4])
+    with pytest.raises(ValueError, match="lengths must be 2 integers"):
+        gd.from_padded(padded, [1])
+
+
+def test_fill_gaps_stays_within_each_series_and_channel():
+    nan = np.nan
+    series = [np.array([[0, nan], [nan, 4], [nan, nan], [3, nan]]), np.array([[nan, 1], [9, 2]])]
+    np.testing.assert_equal(gd.fill_gaps(series), [[[0, 4], [1, 4], [2, 4], [3, 4]], [[9, 1], [9, 2]]])
+    assert np.isnan(series[0][1, 0])
+    with pytest.raises(ValueError, match="series 1 of X is all NaN"):
+        gd.fill_gaps([[1, 2], [nan, nan]])
+
+
+def test_commands_read_every_format_and_fill_gaps_on_request(tmp_path, capsys):
+    with contextlib.chdir(tmp_path):
+        for name, content in (SAME_DATA | {"x.csv": "x,y\n0,1\n1,\n2,3\n", "y.csv": "x,y\n0,1\n1,2\n2,3\n"}).items():
+            (tmp_path / name).write_text(content)
+        for command in "classify a.arff long.csv", "align x.csv y.csv":
+            assert main(command.split()) == 2
+            assert "--fill-gaps" in capsys.readouterr().err
+        assert main(["classify", "a.arff", "long.csv", "--fill-gaps"]) == 0
+        assert "2 of 2 correct" in capsys.readouterr().out
+        assert main(["align", "x.csv", "y.csv", "--fill-gaps", "--json"]) == 0
+        assert '"distance": 0.0' in capsys.readouterr().out
+        assert main(["matrix", "a.ts", "-o", "m.npy", "--fill-gaps"]) == 0
+        assert np.load("m.npy")[0, 1] == gd.distance(*gd.fill_gaps(TWO_CHANNELS))
