@@ -1,25 +1,13 @@
 """Exact paths, and the distance of one long pair."""
 
+import time
+import tracemalloc
 from functools import partial
 
 import numpy as np
 
 import gpudist as gd
-from bench.harness import Row, duration, has_gpu, in_new_process, installed, seconds, versus, walks
-
-# Compiles on a small pair, then prints one call's seconds, and the megabytes that it added to the process's peak.
-ONE_CALL = """
-import resource, sys, time
-import gpudist as gd
-from bench.harness import walks
-def peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-x, y = walks(2, {length}, 1)
-gd.align(x[:2000], y[:2000], device="cpu")
-before, start = peak(), time.perf_counter()
-gd.align(x, y, device="cpu", threads={threads})
-print(time.perf_counter() - start, peak() - before)
-"""
+from bench.harness import Row, duration, has_gpu, installed, seconds, versus, walks
 
 
 def peer_paths():
@@ -38,9 +26,15 @@ def peer_paths():
 
 
 def one_call(length, threads):
-    script = ONE_CALL.format(length=length, threads=threads)
-    in_new_process(ONE_CALL.format(length=2000, threads=1))  # fills the cache, as compiling would set the peak
-    return in_new_process(script)
+    """Its seconds, and the most megabytes that it held at once."""
+    x, y = walks(2, length, 1)
+    gd.align(x[:2000], y[:2000], device="cpu")
+    tracemalloc.start()
+    start = time.perf_counter()
+    gd.align(x, y, device="cpu", threads=threads)
+    taken, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return taken, peak / 1e6
 
 
 def cpu_rows():
@@ -48,7 +42,7 @@ def cpu_rows():
     ours = seconds(partial(gd.align, x, y, device="cpu", threads=1))
     peers = {name: seconds(partial(path, x, y), 2) for name, path in peer_paths()}
     yield versus("Path, 10,000 points, one thread", ours, peers, "10x")
-    yield Row("Path, 10,000 points, added memory", f"{one_call(10_000, 1)[1]:.0f} MB", target="50 MB")
+    yield Row("Path, 10,000 points, memory", f"{one_call(10_000, 1)[1]:.0f} MB", target="50 MB")
     for length, target in ((180_000, "10 s, 500 MB"), (1_000_000, "5 min, 4 GB")):
         taken, megabytes = one_call(length, 2)
         yield Row(f"Path, {length:,} points, two threads", f"{duration(taken)}, {megabytes:.0f} MB", target=target)
