@@ -37,7 +37,7 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         Y = mapped_walks(Path(folder) / "walks.npy")
         full_scans = {case: timed_searches(batches, Y) for case, batches in cases.items()}
-        for name, coefficients, target in ("dct", 16, "5x"), ("dct", 8, ""), ("paa", 16, ""), ("sax", 8, ""):
+        for name, coefficients, target in ("dct", 32, "5x"), ("dct", 16, "5x"), ("dct", 8, ""), ("sax", 8, ""):
             start = time.perf_counter()
             index = gd.representation(name, coefficients).fit(Y).index(Y)
             yield Row(f"{name}, {coefficients} coefficients: building the index", duration(time.perf_counter() - start))

@@ -42,16 +42,30 @@ def test_filtered_equals_brute_force(name, kind, dtype, k, data):
     index = index_of(X if Y is None else Y, name, data.draw(st.sampled_from([2, 9, 21])))
     brute = gd.knn(X, Y, "euclidean", k=k, device="cpu")
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr(filtered, "_BUDGET", filtered._BUDGET._replace(most_pairs=500))
+        monkeypatch.setattr(filtered, "_BUDGET", filtered._BUDGET._replace(most_pairs=300, grain=2))
+        monkeypatch.setattr(filtered, "_FEW_SURVIVORS", data.draw(st.sampled_from([1, 0.1])))
         monkeypatch.setattr(scan, "_LISTING_WORK", data.draw(st.sampled_from([0, 4000])))
         assert_same(gd.knn(X, Y, "euclidean", k=k, filter=index), brute)
 
 
-def test_every_device_gives_its_brute_force_answer(device):
+def test_every_device_gives_its_brute_force_answer(device, monkeypatch):
+    monkeypatch.setattr(filtered, "_BUDGET", filtered._BUDGET._replace(most_pairs=60, grain=2))
+    monkeypatch.setattr(filtered, "_FEW_SURVIVORS", 1)
     X, Y = walks(3, 8, 1), walks(40, 8, 2)
-    found = gd.knn(X, Y, "euclidean", k=2, filter=index_of(Y, coefficients=4), device=device)
+    found = gd.knn(X, Y, "euclidean", k=2, filter=index_of(Y), device=device)
     assert_same(found, gd.knn(X, Y, "euclidean", k=2, device=device))
     assert found.pruned > 0
+
+
+def test_the_short_list_holds_the_pairs_whose_bounds_are_within_the_cutoffs():
+    X, Y = walks(7, 40, 1), walks(900, 40, 2)
+    index = index_of(Y, coefficients=19)
+    dct, span = index.representation, slice(100, 803)
+    bounds, margin = dct.lower_bound(X, Y[span]), dct.margin(X, Y.dtype, narrowed=False)
+    cutoffs = np.quantile(bounds, 0.1, axis=1)
+    expected = np.argwhere(bounds <= cutoffs[:, None]).tolist()
+    assert sorted(dct.pairs_within(X, index.keys, span, margin, cutoffs, len(expected)).T.tolist()) == expected
+    assert dct.pairs_within(X, index.keys, span, margin, cutoffs, len(expected) - 1) is None
 
 
 def test_series_on_the_gpu(cupy):

@@ -1,7 +1,7 @@
 """Lower bounds on the Euclidean distance from short descriptions of series.
 
-A description has one column for each candidate, so that loops over candidates become SIMD code. Each kernel fills
-out[i, j] for query i and candidate `first + j`, with `(bound - slack[i]) * shrink` or 0 if that is less.
+A description has one column for each candidate, so that loops over candidates become SIMD code. Kernels with an `out`
+fill out[i, j] for query i and candidate `first + j`, with `(bound - slack[i]) * shrink` or 0 if that is less.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 from cpu_ref.kernels.jit import helper, kernel
 
 _BLOCK = 256  # candidates whose descriptions stay in the first-level cache while the queries pass
+HEAD = 8  # coordinates that rule out most candidates; a constant, so that the query's stay in registers
 
 
 @helper
@@ -46,6 +47,58 @@ def between_points(
                 for j in range(count):
                     squares[j] += (a[j] - p) ** 2
             _finish(squares, slack[i], shrink, out[i, start : start + count])
+
+
+@kernel
+def points_within(
+    queries: np.ndarray, points: np.ndarray, first: int, stop: int, radii: np.ndarray, pairs: np.ndarray
+) -> int:
+    """Lists each (i, j) whose distance is at most radii[i] in the columns of `pairs`, and says how many, or -1 if
+    they do not fit. All but the first HEAD coordinates are read only for the candidates that those leave open.
+    """
+    head, squares, near, found = np.empty((HEAD, _BLOCK)), np.empty(_BLOCK), np.zeros(_BLOCK, np.uint8), 0
+    eights = near.view(np.uint64)
+    for low in range(first, stop, _BLOCK):
+        count = min(_BLOCK, stop - low)
+        near[:] = 0
+        for k in range(HEAD):
+            source = points[k, low : low + count]
+            for j in range(count):
+                head[k, j] = source[j]
+        for i in range(len(queries)):
+            limit = radii[i] ** 2
+            _mark_near(queries[i], head, count, limit, squares, near)
+            for eight in range(len(eights)):
+                if not eights[eight]:
+                    continue
+                for j in range(8 * eight, 8 * eight + 8):
+                    if near[j] and _stays_near(queries[i], points, low + j, squares[j], limit):
+                        if found == pairs.shape[1]:
+                            return -1
+                        pairs[0, found], pairs[1, found] = i, low + j - first
+                        found += 1
+    return found
+
+
+@helper
+def _mark_near(
+    query: np.ndarray, head: np.ndarray, count: int, limit: float, squares: np.ndarray, near: np.ndarray
+) -> None:
+    a, b, c, d, e, f, g, h = query[0], query[1], query[2], query[3], query[4], query[5], query[6], query[7]
+    for j in range(count):
+        left = ((head[0, j] - a) ** 2 + (head[1, j] - b) ** 2) + ((head[2, j] - c) ** 2 + (head[3, j] - d) ** 2)
+        right = ((head[4, j] - e) ** 2 + (head[5, j] - f) ** 2) + ((head[6, j] - g) ** 2 + (head[7, j] - h) ** 2)
+        squares[j], near[j] = left + right, left + right <= limit
+
+
+@helper
+def _stays_near(query: np.ndarray, points: np.ndarray, column: int, square: float, limit: float) -> bool:
+    for start in range(HEAD, len(points), HEAD):
+        for k in range(start, min(start + HEAD, len(points))):
+            square += (points[k, column] - query[k]) ** 2
+        if square > limit:
+            return False
+    return True
 
 
 @kernel

@@ -15,7 +15,8 @@ from gpudist.representations.index import Index
 from gpudist.representations.rows import as_rows
 
 # A tile's bounds stay in the last-level cache, and its series take 64 MB at most if none can be ruled out.
-_BUDGET = TileBudget(least_work=1, most_work=np.inf, most_pairs=2**20, most_values=2**23, grain=8)
+_BUDGET = TileBudget(least_work=1, most_work=np.inf, most_pairs=2**21, most_values=2**23, grain=32)
+_FEW_SURVIVORS = 0.005  # a larger share of a tile is worth taking in the order of its bounds
 
 
 def filtered_job(X: Any, Y: Any, metric: Any, index: Any, options: dict[str, Any]) -> Job:
@@ -40,13 +41,20 @@ class FilteredScan(PrunedScan):
         self._narrowed = job.dtype == FLOAT32 and not job.x.values.dtype == job.y.values.dtype == FLOAT32
 
     def visit(self, tile: Tile) -> None:
-        job, queries = self.job, self.job.x.part(tile.rows)
-        candidates, index = _Unread(job, job.y.part(tile.columns)), self._index
-        bounds = np.empty((len(queries), candidates.size))
-        index.representation.fill_bounds(
-            as_rows(queries), index.keys, tile.columns.start, bounds, job.dtype, narrowed=self._narrowed
-        )
-        self._visit_with(tile, job.load(queries), candidates, job.engine.xp.asarray(bounds))
+        job, xp, keys, filter_ = self.job, self.job.engine.xp, self._index.keys, self._index.representation
+        part = job.x.part(tile.rows)
+        x, y, queries = job.load(part), _Unread(job, job.y.part(tile.columns)), as_rows(part)
+        margin = filter_.margin(queries, job.dtype, narrowed=self._narrowed)
+        if job.y is not job.x:  # else a pair's cutoff would depend on both series
+            cutoffs, most = to_host(self.nearest.to_beat(tile.rows)), int(_FEW_SURVIVORS * tile.pairs)
+            if (pairs := filter_.pairs_within(queries, keys, tile.columns, margin, cutoffs, most)) is not None:
+                computed = self._compute_pairs(tile, x, y, xp.asarray(pairs[0]), xp.asarray(pairs[1]))
+                with self._lock:
+                    self.pruned_pairs += tile.pairs - computed
+                return
+        bounds = np.empty((x.size, y.size))
+        filter_.fill_bounds(queries, keys, tile.columns.start, margin, bounds)
+        self._visit_with(tile, x, y, xp.asarray(bounds))
 
     def _columns_to_compute(self, alive: Array) -> Array:
         return self.job.engine.xp.nonzero(alive.any(axis=0))[0]

@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from gpudist.core.scalars import whole_number
 from gpudist.core.values import FLOAT32, FLOAT64, Magnitudes, working_dtype
 from gpudist.representations.index import Fingerprint, Index, Keys
 from gpudist.representations.rows import chunks, gathered, read
+
+
+class Margin(NamedTuple):
+    """`(bound - slack) * shrink` is at most the distance, both as computed."""
+
+    slack: np.ndarray  # for each query
+    shrink: float
 
 
 class Representation(ABC):
@@ -54,7 +61,7 @@ class Representation(ABC):
         (x, _), (y, _) = self._read("X", X), self._read("Y", Y)
         keys, dtype, bounds = self._all_keys(y), working_dtype(None, x, y), np.empty((len(x), len(y)))
         for span, rows in chunks(x):
-            self.fill_bounds(rows, keys, 0, bounds[span], dtype, narrowed=False)
+            self.fill_bounds(rows, keys, 0, self.margin(rows, dtype, narrowed=False), bounds[span])
         return _at_home(bounds, x if on_gpu(x.values) else y)
 
     def index(self, Y: Any) -> Index:
@@ -63,20 +70,27 @@ class Representation(ABC):
         # A later `fit` must not change the basis under the index.
         return Index(copy.copy(self), self._all_keys(series), magnitudes, Fingerprint(Y, series))
 
-    def fill_bounds(
-        self, queries: np.ndarray, keys: Keys, first: int, out: np.ndarray, dtype: np.dtype, *, narrowed: bool
-    ) -> None:
-        """Bounds on the distances to the candidates from `first` on, as they come out when computed in `dtype`.
-
-        `narrowed` says that the series will be rounded to that dtype first.
-        """
+    def margin(self, queries: np.ndarray, dtype: np.dtype, *, narrowed: bool) -> Margin:
+        """For distances computed in `dtype`. `narrowed` says that the series will be rounded to it first."""
         # Rounding moves x's description by at most error * |x|, and y's by error * |y| <= error * (|x| + distance).
         error = self._rounding() * float(np.finfo(FLOAT64).eps) + narrowed * float(np.finfo(FLOAT32).eps)
         # The distance itself loses a rounding at each point, and the squares that underflow.
         limits = np.finfo(dtype)
         slack = 2 * error * np.linalg.norm(queries, axis=1) + 4 * math.sqrt(self.length * float(limits.tiny))
-        shrink = max(0.0, 1 - 2 * error - (self.length + 4) * float(limits.eps))
-        self._bounds(queries, keys, first, slack, shrink, out)
+        return Margin(slack, max(0.0, 1 - 2 * error - (self.length + 4) * float(limits.eps)))
+
+    @abstractmethod
+    def fill_bounds(self, queries: np.ndarray, keys: Keys, first: int, margin: Margin, out: np.ndarray) -> None:
+        """For the candidates from `first` on."""
+
+    def pairs_within(
+        self, queries: np.ndarray, keys: Keys, candidates: slice, margin: Margin, cutoffs: np.ndarray, most: int
+    ) -> np.ndarray | None:
+        """The (rows, columns) of the bounds that are at most their query's cutoff, without the cost of the others.
+
+        None if there are more than `most`, or if there is no such short cut.
+        """
+        return None
 
     def _rounding(self) -> float:
         """In epsilons of a series' norm. Each coefficient is a sum over at most all points; 4 is room to spare."""
@@ -114,11 +128,6 @@ class Representation(ABC):
     def _keys(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
         """What the bound needs to know of candidates, a row for each."""
 
-    @abstractmethod
-    def _bounds(
-        self, queries: np.ndarray, keys: Keys, first: int, slack: np.ndarray, shrink: float, out: np.ndarray
-    ) -> None: ...
-
 
 class Projection(Representation):
     """Onto the same orthogonal vectors for every series, so the bound is the distance between two projections."""
@@ -126,12 +135,19 @@ class Projection(Representation):
     _norms: np.ndarray | float = 1.0  # of those vectors
 
     def _keys(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        return (self._encode(rows) * self._norms,)
+        return (np.multiply(self._encode(rows), self._norms, order="C"),)
 
-    def _bounds(
-        self, queries: np.ndarray, keys: Keys, first: int, slack: np.ndarray, shrink: float, out: np.ndarray
-    ) -> None:
-        filters.between_points(np.ascontiguousarray(self._keys(queries)[0]), keys[0], first, slack, shrink, out)
+    def fill_bounds(self, queries: np.ndarray, keys: Keys, first: int, margin: Margin, out: np.ndarray) -> None:
+        filters.between_points(self._keys(queries)[0], keys[0], first, *margin, out)
+
+    def pairs_within(
+        self, queries: np.ndarray, keys: Keys, candidates: slice, margin: Margin, cutoffs: np.ndarray, most: int
+    ) -> np.ndarray | None:
+        if len(keys[0]) < filters.HEAD or not margin.shrink:
+            return None
+        radii, pairs = cutoffs.astype(FLOAT64) / margin.shrink + margin.slack, np.empty((2, most), np.int64)
+        found = filters.points_within(self._keys(queries)[0], keys[0], candidates.start, candidates.stop, radii, pairs)
+        return None if found < 0 else pairs[:, :found]
 
 
 def _at_home(result: np.ndarray, series: Collection) -> Array:

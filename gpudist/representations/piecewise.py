@@ -9,7 +9,7 @@ from cpu_ref.kernels.merging import merge_segments
 from cpu_ref.kernels.segments import cuts
 from gpudist.core.arrays import frozen
 from gpudist.core.collection import Collection
-from gpudist.representations.base import Projection, Representation
+from gpudist.representations.base import Margin, Projection, Representation
 from gpudist.representations.index import Keys
 
 
@@ -90,12 +90,10 @@ class AdaptiveMeans(Representation):
     def _rounding(self) -> float:
         return super()._rounding() * math.sqrt(self.length)  # a short segment inherits a whole running sum's error
 
-    def _bounds(
-        self, queries: np.ndarray, keys: Keys, first: int, slack: np.ndarray, shrink: float, out: np.ndarray
-    ) -> None:
+    def fill_bounds(self, queries: np.ndarray, keys: Keys, first: int, margin: Margin, out: np.ndarray) -> None:
         sums = np.zeros((len(queries), self.length + 1))
         np.cumsum(queries, axis=1, out=sums[:, 1:])
-        filters.over_segments(sums, *keys, first, slack, shrink, out)
+        filters.over_segments(sums, *keys, first, *margin, out)
 
 
 def _interleaved(first: np.ndarray, second: np.ndarray) -> np.ndarray:

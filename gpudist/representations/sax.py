@@ -6,7 +6,7 @@ from cpu_ref.kernels import filters
 from gpudist.calls.normalize import standard_scores
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import whole_number
-from gpudist.representations.base import Representation
+from gpudist.representations.base import Margin, Representation
 from gpudist.representations.index import Keys
 from gpudist.representations.piecewise import Segments
 
@@ -48,9 +48,7 @@ class Symbols(Representation):
         words, moments = self._keys(rows)
         return moments[:, :1] + moments[:, 1:] * self._segments.spread(self._medians[words])
 
-    def _bounds(
-        self, queries: np.ndarray, keys: Keys, first: int, slack: np.ndarray, shrink: float, out: np.ndarray
-    ) -> None:
+    def fill_bounds(self, queries: np.ndarray, keys: Keys, first: int, margin: Margin, out: np.ndarray) -> None:
         query_keys = tuple(np.ascontiguousarray(key.T) for key in self._keys(queries))
         lengths = self._segments.lengths.astype(np.float64)
-        filters.between_words(query_keys, keys, self._edges, lengths, first, slack, shrink, out)
+        filters.between_words(query_keys, keys, self._edges, lengths, first, *margin, out)
