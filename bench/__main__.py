@@ -15,6 +15,7 @@ SUITES = [
     "alignment",
     "fastdtw",
     "search",
+    "study",
     "gpu",
 ]
 

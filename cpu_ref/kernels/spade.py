@@ -267,23 +267,30 @@ def on_pairs(xs: Any, ys: Any, settings: Settings, columns: int, out: ndarray, s
 
 @kernel
 def nearest_others(
-    batch: Any, settings: Settings, slidesteps: ndarray, distances: ndarray, indices: ndarray, stop: ndarray
+    xs: Any,
+    ys: Any,
+    leave_one_out: bool,
+    settings: Settings,
+    slidesteps: ndarray,
+    distances: ndarray,
+    indices: ndarray,
+    stop: ndarray,
 ) -> None:
-    """Each series' nearest other one at several slidesteps, all multiples of the one in the settings.
+    """The nearest of ys to each of xs at several slidesteps, all multiples of the one in the settings.
 
-    `distances`, which arrives infinite, and `indices` are (slidesteps, series).
+    `distances`, which arrives infinite, and `indices` are (slidesteps, xs).
     """
-    (values, starts, lengths), longest = batch, batch[2].max()
-    queries, reference = _slide(batch, settings, int(settings[3])), _new_reference(longest, settings)
+    (values, starts, lengths), longest = ys, ys[2].max()
+    queries, reference = _slide(xs, settings, int(settings[3])), _new_reference(longest, settings)
     chains, rounded = _new_chains(slidesteps, longest), np.empty(1, distances.dtype)
     for b in range(len(starts)):
         _index(values[starts[b] : starts[b] + lengths[b]], settings, reference)
-        for a in range(len(starts)):
-            if a == b:
+        for a in range(len(xs[1])):
+            if leave_one_out and a == b:
                 continue
             for step in range(len(slidesteps)):
                 chains.limits[step] = distances[step, a] * settings[0]
-            _compare(reference, lengths[b], queries, a, lengths[a], chains, settings, stop)
+            _compare(reference, lengths[b], queries, a, xs[2][a], chains, settings, stop)
             for step in range(len(slidesteps)):
                 rounded[0] = chains.results[step] / settings[0]
                 if rounded[0] < distances[step, a]:

@@ -10,7 +10,9 @@ from gpudist.calls.neighbours import knn
 from gpudist.calls.progress import progress_bar
 from gpudist.calls.tuning.choice import choose
 from gpudist.calls.tuning.grids import axes_from, grid_for
+from gpudist.calls.tuning.patterns import nearest_patterns
 from gpudist.calls.tuning.sample import Sample, splits
+from gpudist.core.arrays import Array
 from gpudist.core.scalars import flag
 
 
@@ -49,8 +51,8 @@ def evaluate(
     0.0
     """
     sample, options, progress = _read(X, labels, options)
-    axes, errors, parameters = axes_from(tune, metric, options), [], []
-    parts = splits(sample.classes, folds, seed)
+    axes, parts = axes_from(tune, metric, options), splits(sample.classes, folds, seed)
+    errors, parameters = list[float](), []
     with progress_bar(progress, folds, "folds") as advance:
         for split in parts:
             train, tuning, test = map(sample.take, split)
@@ -58,8 +60,7 @@ def evaluate(
             if not errors:  # errors then give the caller's indices, and a GPU starts if the whole job is worth it
                 Job(sample.X, None, metric, {**options, **grid.options(0)})
             chosen = grid.options(choose(tuning, grid, metric, options).index if axes and len(tuning) > 1 else 0)
-            nearest = knn(test.X, train.X, metric, **{**options, **chosen}).indices
-            errors.append(test.mistakes(nearest, train) / len(test))
+            errors.append(test.mistakes(_nearest(test, train, metric, {**options, **chosen}), train) / len(test))
             parameters.append(chosen)
             advance(1)
     return Evaluation(float(np.mean(errors)), float(np.std(errors, ddof=1)), np.array(errors), parameters)
@@ -82,6 +83,12 @@ def best_band(
         leader = choose(sample, grid, metric, options, advance)
         advance(len(grid.points))
     return BestBand(grid.options(leader.index)["band"], leader.mistakes / len(sample))
+
+
+def _nearest(test: Sample, train: Sample, metric: str, options: dict[str, Any]) -> Array:
+    if metric == "spade":
+        return nearest_patterns(test, train, options)
+    return knn(test.X, train.X, metric, **options).indices
 
 
 def _read(X: Any, labels: Any, options: dict[str, Any]) -> tuple[Sample, dict[str, Any], bool | None]:

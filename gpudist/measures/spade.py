@@ -44,18 +44,20 @@ def nearest_others(
     tscale: int,
     slidesteps: Sequence[int],
     stop: np.ndarray | None = None,
+    queries: Collection | None = None,
 ) -> np.ndarray:
     """For tuning: row i is the indices that `knn(series, metric="spade", slidestep=slidesteps[i], ...)` gives.
 
+    With `queries`, it is those of `knn(queries, series, ...)`.
     The slidesteps share their patterns and matches, and a chain is dropped once it cannot beat the nearest so far.
     It checks nothing, and works on one thread without the GIL. Setting `stop[0]` makes it return early.
     """
-    batch, shape = _arrays(series, dtype), (len(slidesteps), len(series))
+    batch, shape = _arrays(series, dtype), (len(slidesteps), len(queries or series))
     settings = kernels.fit(batch, tuple(map(float, (plength, ascale, tscale, math.gcd(*slidesteps)))))
     indices, stop = np.zeros(shape, np.int64), np.zeros(1, bool) if stop is None else stop
-    kernels.nearest_others(
-        batch, settings, np.array(slidesteps, np.int64), np.full(shape, np.inf, dtype), indices, stop
-    )
+    sides = (batch, batch, True) if queries is None else (_arrays(queries, dtype), batch, False)
+    steps, distances = np.array(slidesteps, np.int64), np.full(shape, np.inf, dtype)
+    kernels.nearest_others(*sides, settings, steps, distances, indices, stop)
     return indices
 
 

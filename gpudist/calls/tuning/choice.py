@@ -1,7 +1,6 @@
 """The first grid point with the fewest leave-one-out mistakes: a plain grid search's choice, for less work."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
@@ -13,9 +12,10 @@ from gpudist.calls.neighbours import knn
 from gpudist.calls.tuning.bands import search_bands
 from gpudist.calls.tuning.grids import Grid
 from gpudist.calls.tuning.line import Leader, Line
+from gpudist.calls.tuning.patterns import search_slidesteps
 from gpudist.calls.tuning.sample import Sample
 from gpudist.core.arrays import to_host
-from gpudist.measures import configure, lookup, on_arrays, spade
+from gpudist.measures import configure, lookup, on_arrays
 
 # Sharing work keeps numbers for every pair, some 200 MB for this many series. `knn` needs none, and prunes well there.
 MOST_SERIES_IN_A_MATRIX = 2500
@@ -43,7 +43,7 @@ def choose(
         return lines.values()
 
     if metric == "spade" and "slidestep" in grid.names:
-        _search_patterns(lines_along("slidestep"), leader, job)
+        search_slidesteps(lines_along("slidestep"), leader, job)
         return leader
     if metric == "swale" and "penalty" in grid.names and (fits or not job.x.ragged):
         name, search = "penalty", _search_penalties
@@ -85,26 +85,3 @@ def _search_penalties(line: Line, leader: Leader) -> None:
         scores = on_arrays.evaluate(traced.rule.finish, np, traced.parameters, **inputs)
         np.fill_diagonal(scores, np.inf)
         leader.offer(line.sample.mistakes(scores.argmin(axis=1)), index)
-
-
-def _search_patterns(lines: Iterable[Line], leader: Leader, job: Job) -> None:
-    """SpADe's slidesteps share their matches. That kernel works on one thread, so each thread takes a line."""
-    series, defaults, stop = job.x, lookup("spade").defaults, np.zeros(1, bool)
-
-    def search(line: Line) -> None:
-        settings = [
-            {name: line.at(at).get(name) or defaults[name] for name in defaults} for at in range(len(line.values))
-        ]
-        if check := configure("spade", series.channels, job.dtype, settings[0]).recurrence.check:
-            check(series, series)
-        if leader.can_lose_to(0, line.indices[0]):
-            steps = [min(options.pop("slidestep"), series.longest) for options in settings]
-            found = spade.nearest_others(series, job.dtype, **settings[0], slidesteps=steps, stop=stop)
-            for nearest, index in zip(found, line.indices, strict=True):
-                leader.offer(line.sample.mistakes(nearest), index)
-
-    with ThreadPoolExecutor(job.engine.workers, "gpudist") as pool:
-        try:
-            list(pool.map(search, lines))
-        finally:
-            stop[0] = True  # after Ctrl-C, the kernels return early

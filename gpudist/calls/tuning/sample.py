@@ -63,8 +63,8 @@ def class_numbers(labels: Any) -> np.ndarray:
     """In order of first appearance, so that labels need no order and their names change no split."""
     if isinstance(labels, str | bytes | Mapping | Set) or not isinstance(labels, Iterable):
         raise TypeError(f"labels must be a list with one label for each series, not {type(labels).__name__}")
-    if getattr(labels, "ndim", 1) != 1:
-        raise ValueError(f"labels must be flat, with one for each series, not shape {np.shape(labels)}")  # type: ignore[arg-type]
+    if len(shape := getattr(labels, "shape", (0,))) != 1:
+        raise ValueError(f"labels must be flat, with one for each series, not shape {shape}")
     numbers: dict[Any, int] = {}
     classes = []
     for index, label in enumerate(labels.tolist() if hasattr(labels, "tolist") else labels):

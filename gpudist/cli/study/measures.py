@@ -86,7 +86,7 @@ def _table(arguments: argparse.Namespace, columns: Sequence[str]) -> tuple[dict[
     """Also says what was left out, since one set with gaps should not end a run over a whole archive."""
     default_folds = whole_number("--folds", arguments.folds, least=2)
     seed, options = whole_number("--seed", arguments.seed, least=0), given(arguments, ENGINE_OPTIONS)
-    distance([0], [0], **options)  # a wrong device must not pass for a measure's refusal
+    distance([0.0], [0.0], **options)  # a wrong device must not pass for a measure's refusal
     sets = find_sets(arguments.source, arguments.sets, lambda path: read(path, arguments))
     known_folds = PAPER_FOLDS if arguments.source.is_dir() and not arguments.no_paper_folds else {}
     shelf, table, notes = Shelf(arguments.output / CELLS), {}, []
