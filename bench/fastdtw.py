@@ -52,16 +52,19 @@ def growth(radius):
 
 
 def crossover(radius):
-    """The last length, in steps of a quarter, at which exact alignment is as fast. Goes on until it is 3x slower."""
-    length, last, ratio = 16, None, 0
-    while ratio < 3:
+    """Lengths grow by a quarter at a time, until exact alignment is far behind."""
+    length, ratio, ratios = 16, 0, {}
+    while ratio < 8:
         x, y = walks(2, length, 1)
         exact = seconds(partial(gd.align, x, y, device="cpu", threads=1), 20)
-        ratio = exact / seconds(partial(gd.fastdtw, x, y, radius=radius), 20)
-        if ratio <= 1.1:
-            last = f"{length:,} points", f"align {duration(exact)}"
+        ratio = ratios[length] = exact / seconds(partial(gd.fastdtw, x, y, radius=radius), 20)
         length += length // 4
-    return Row(f"Exact align is within 10% of radius {radius} up to", *(last or ("no length",)))
+
+    def last_within(factor):
+        lengths = [length for length, ratio in ratios.items() if ratio <= factor]
+        return f"{max(lengths):,} points" if lengths else "no length"
+
+    return Row(f"Exact align is as fast as radius {radius} up to", last_within(1), f"half as fast: {last_within(2)}")
 
 
 def rows():

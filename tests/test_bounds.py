@@ -112,6 +112,12 @@ def test_ragged_series_give_what_they_give_alone(bound):
     np.testing.assert_allclose(gd.lower_bound(left, right, bound), alone, 1e-12, 1e-12)
 
 
+def test_keogh_adds_many_channels():
+    x, y = walks(9, [30, 30], 20)
+    expected = sum(textbook("keogh", *channel, 2) for channel in zip(x.T, y.T, strict=True))
+    assert gd.lower_bound([x], [y], "keogh", band=2, root=False) == pytest.approx(expected, rel=1e-11)
+
+
 def test_erp_sum_is_a_norm_over_channels():
     x, y = [[3, 4], [3, 4], [0, 0]], [[1, 1], [1, 1]]
     assert gd.lower_bound([x], [y], "erp_sum", gap=(1, -2)) == pytest.approx(np.hypot(3, 8))

@@ -217,16 +217,16 @@ class Bound(NamedTuple):
     sizes: dict[str, int] = {}  # noqa: RUF012 (its own options, with their defaults)
 
 
-_ADDITIVE = ("squared", "absolute")  # a sum over channels
-_BY_CHANNEL = (*_ADDITIVE, "euclidean", "cosine")
+ADDITIVE = ("squared", "absolute")  # a sum over channels
+_BY_CHANNEL = (*ADDITIVE, "euclidean", "cosine")
 
 BOUNDS = {
-    "kim": Bound(kim, "dtw", _ADDITIVE, any_lengths=True),
-    "yi": Bound(yi, "dtw", _ADDITIVE, any_lengths=True),
+    "kim": Bound(kim, "dtw", ADDITIVE, any_lengths=True),
+    "yi": Bound(yi, "dtw", ADDITIVE, any_lengths=True),
     "keogh": Bound(keogh, "dtw", _BY_CHANNEL),
-    "improved": Bound(improved, "dtw", _ADDITIVE),
-    "enhanced": Bound(enhanced, "dtw", _ADDITIVE, sizes={"end_points": 5}),
-    "keogh_paa": Bound(keogh_paa, "dtw", _ADDITIVE, sizes={"segments": 8}),
+    "improved": Bound(improved, "dtw", ADDITIVE),
+    "enhanced": Bound(enhanced, "dtw", ADDITIVE, sizes={"end_points": 5}),
+    "keogh_paa": Bound(keogh_paa, "dtw", ADDITIVE, sizes={"segments": 8}),
     "lcss_envelope": Bound(keogh, "lcss", _BY_CHANNEL),
     "erp_sum": Bound(erp_sum, "erp", ("euclidean", "absolute"), any_lengths=True),
 }

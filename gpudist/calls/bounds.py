@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gpudist.calls.bound_formulas import BOUNDS, Sides
+from gpudist.calls.bound_formulas import ADDITIVE, BOUNDS, Sides
+from gpudist.calls.dense import fill_matrix
 from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
-from gpudist.calls.matrices import fill_matrix
+from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import Array
 from gpudist.core.scalars import one_of, whole_number
@@ -14,6 +15,7 @@ from gpudist.core.window import WINDOW_OPTIONS, window_from
 from gpudist.measures import lookup
 
 
+@takes_tensors
 def lower_bound(X: Any, Y: Any, bound: str, **options: Any) -> Array:
     """A lower bound on the distance of every series in X to every series in Y, as an (n, m) array.
 
@@ -45,6 +47,10 @@ def lower_bound(X: Any, Y: Any, bound: str, **options: Any) -> Array:
             f"the bound {bound} needs series of one length, but these have {shortest:,} to {longest:,} points. "
             f"The bounds for any lengths are {others}."
         )
+
+    if bound == "keogh" and job.table.rule.fold and cost in ADDITIVE:
+        # The same sum a channel at a time, since one rule for this many would take seconds to compile.
+        record, sizes = BOUNDS["enhanced"], {"end_points": 0}
 
     def compute(job: Job, plan: Plan, tile: Tile) -> Array:
         x, y = job.load(plan.x.series.part(tile.rows)), job.load(plan.y.series.part(tile.columns))

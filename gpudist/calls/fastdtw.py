@@ -17,6 +17,7 @@ from gpudist.engines.cpu import CpuEngine
 from gpudist.measures import lookup
 
 METHODS = {"fastdtw": approximate.FASTDTW, "abstraction": approximate.ABSTRACTION, "band": approximate.BAND}
+_OVERHEAD_CELLS = 800  # a point's means, windows and path take about as long as this many cells
 
 
 @takes_tensors
@@ -68,6 +69,8 @@ class _Approximation(Job):
                 f"FastDTW runs only on the CPU, not on device={options['device']!r}; exact alignment runs on a GPU"
             )
         super().__init__(X, Y, "dtw", options | {"device": "cpu"}, single=single, paired=single)
+        cells = (self.x.longest + self.y.longest) * (4 * min(self._radius, self.x.longest) + _OVERHEAD_CELLS)
+        self.work = float(self.pairs * cells * self.table.rule.operations)
 
     def paired(self, x: Batch, y: Batch) -> tuple[np.ndarray, np.ndarray]:
         """The distances, and the last pair's path."""
