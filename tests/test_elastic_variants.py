@@ -81,6 +81,13 @@ def test_a_path_costs_its_weighted_distance(device, lengths):
     assert distance == pytest.approx(np.sum((x[i] - y[j]) ** 2 / (1 + np.exp(-0.05 * (abs(i - j) - 35)))))
 
 
+def test_a_long_pair_reads_its_weights_like_any_other(cupy):
+    x, y = walks(9, [1500, 1300], dtype=np.float32)
+    expected = gd.cdist([x] * 9, [y] * 9, "wdtw", device="cpu")[0, 0]
+    for device in ("cpu", "cuda"):
+        assert gd.distance(y, x, "wdtw", device=device) == gd.align(x, y, "wdtw", device=device).distance == expected
+
+
 def test_wdtw_never_underflows_to_zero():
     x, y = walks(8, [4000] * 2, dtype=np.float32)
     with pytest.raises(ValueError, match="dtype='float64'"):

@@ -17,7 +17,7 @@ def flag_of(name: str) -> str:
 
 
 def add_options(parser: argparse.ArgumentParser, default_dtype: str = "float64, or float32 for float32 files") -> None:
-    summaries = "\n".join(f"  {name:6} {measure.summary}" for name, measure in METRICS.items())
+    summaries = "\n".join(f"  {name:9} {measure.summary}" for name, measure in METRICS.items())
     group = parser.add_argument_group("measure", summaries.replace("%", "%%"))
     group.add_argument("--metric", choices=METRICS, default="dtw", help="default: dtw")
     for name, option in OPTIONS.items():

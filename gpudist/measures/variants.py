@@ -91,7 +91,7 @@ def msm(space: Space, *, c: float = 1.0) -> Recurrence:
 
     def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
         (x_direction, x_dearest), (y_direction, y_dearest), apart = x.extras, y.extras, x[0] - y[0]
-        by_up, by_left = split(x_direction * apart, x_dearest), split(-y_direction * apart, y_dearest)
+        by_up, by_left = split(x_direction * apart, x_dearest), split(y_direction * (y[0] - x[0]), y_dearest)
         return minimum(diag + abs(apart), up + by_up, left + by_left)
 
     extras, channels = Extras(2, steps), space.channels
@@ -115,7 +115,7 @@ def twe(space: Space, *, nu: float = 0.001, penalty: float = 1.0) -> Recurrence:
         match = abs(i - j) * stiffness + (between(x, y) + between(Point(x_before), Point(y_before)))
         return minimum(diag + match, up + x_skip, left + y_skip)
 
-    # A lag is below 2**25. Neither option is read as a parameter alone, so the overflow check cannot see their size.
+    # The check for overflow sees neither the lags nor the price of a skip, but with modest options they cannot matter.
     gain = math.inf if max(nu, penalty) > 1e6 else 2
     extras, check = Extras(channels + 2, segments), features.exact_positions(space.dtype)
     return Recurrence(between, cell, extras=extras, check=check, gain=gain, **WELL_BEHAVED)

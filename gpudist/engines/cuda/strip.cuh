@@ -36,6 +36,7 @@ template <class Table> struct StripOf {
     Real above[COLUMNS], corner;  // the row before this step, and the cell to its left
     Edge left;
     Lags lags;
+    Real step_lags[COLUMNS + ROWS - 1];  // from the diagonal of a step's last row and first column on
     int row, column;  // of this step's first cell
     int lanes;
     bool leads;  // has no neighbour on its left
@@ -72,6 +73,8 @@ template <class Table> struct StripOf {
         for (int c = 0; c < COLUMNS; c++) y[c] = table.y.clamped(column + c);
 #endif
         if (PREFETCH) read_x(x, table, step_row);
+#pragma unroll
+        for (int k = 0; k < COLUMNS - 1; k++) step_lags[k] = lags[column - step_row + 1 + k];  // of the step before
     }
 
     // Bit c is set if column + c lies in the window in row i.
@@ -90,9 +93,9 @@ template <class Table> struct StripOf {
         fold_channels(totals, x, y, p);
 #endif
 
-        Real step_lags[COLUMNS + ROWS - 1];  // from the diagonal of the step's last row and first column on
 #pragma unroll
-        for (int k = 0; k < COLUMNS + ROWS - 1; k++) step_lags[k] = lags[column - row - (ROWS - 1) + k];
+        for (int k = COLUMNS + ROWS - 2; k >= 0; k--)
+            step_lags[k] = k < ROWS ? lags[column - row - (ROWS - 1) + k] : step_lags[k < ROWS ? 0 : k - ROWS];
 
         Edge right;
 #pragma unroll
