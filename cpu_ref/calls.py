@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # These choose how gpudist computes, and never what.
-IGNORED_OPTIONS = ("device", "threads", "progress", "prune")
+IGNORED_OPTIONS = ("device", "threads", "progress", "prune", "client")
 
 
 class Job(NamedTuple):

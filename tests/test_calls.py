@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 
 import cpu_ref
 import gpudist as gd
-from gpudist.calls.matrices import condensed_position
+from gpudist.calls.dense import Condensed
 from tests.cases import MEASURES, WINDOWS, assert_close, label, walks
 from tests.tiling import use_small_tiles
 
@@ -112,7 +112,7 @@ def test_one_series_has_no_pairs():
 
 
 def test_positions_past_two_to_the_31():
-    assert condensed_position(65_537, np.int64(65_535), np.int64(65_536)) == 2_147_516_416 - 1
+    assert Condensed(65_537).position(np.int64(65_535), np.int64(65_536)) == 2_147_516_416 - 1
 
 
 def test_progress_counts_every_pair_once(monkeypatch, capsys):

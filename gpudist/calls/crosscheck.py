@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import cpu_ref
+from gpudist.calls.dense import compute
 from gpudist.calls.job import Job
-from gpudist.calls.matrices import compute
+from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import to_host
 from gpudist.engines.choice import CPU_ONLY, Device, devices
@@ -51,6 +52,7 @@ class Report:
         return "\n".join(lines)
 
 
+@takes_tensors
 def crosscheck(X: Any, metric: str = "dtw", **options: Any) -> Report:
     """Compares every working engine with `cpu_ref` on a seeded sample of the pairs of X. See `.ok`.
 

@@ -1,10 +1,11 @@
 """One call's checked input, traced measure and engine."""
 
+import copy
 import difflib
 import math
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar, cast
@@ -16,10 +17,10 @@ from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import flag, whole_number
-from gpudist.core.values import RANGES, finite_magnitudes, refuse_vanishing, working_dtype
+from gpudist.core.values import RANGES, Magnitudes, finite_magnitudes, refuse_vanishing, working_dtype
 from gpudist.core.window import WINDOW_OPTIONS, window_from
 from gpudist.engines.apart import ChannelsApart
-from gpudist.engines.base import Batch, Engine, Table
+from gpudist.engines.base import Batch, Engine, Table, partial_progress
 from gpudist.engines.choice import Demand, choose_engine
 from gpudist.measures import METRICS, configure, lookup
 
@@ -69,8 +70,13 @@ class Job:
         single: bool = False,
         paired: bool = False,
         repeats: int = 1,
+        client: Any = None,
+        y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes,
     ) -> None:
-        """`repeats` says that the input is a sample of work so many times its size."""
+        """`repeats` says that the input is a sample of work so many times its size.
+
+        `y_magnitudes` stands in for the check of y's values where that was done beforehand.
+        """
         measure = lookup(metric)
         own_options, window = measure.defaults, measure.window
         if options:
@@ -91,6 +97,7 @@ class Job:
 
         self.dtype = working_dtype(get("dtype"), x, y)
         own = {name: value for name, value in options.items() if name in own_options}
+        self.metric, self.options = metric, options
         self.traced = configure(metric, x.channels, self.dtype, own)
         self.table = Table(self.traced.rule, self.traced.parameters, window)
         if self.table.rule.edits and paired and len(x) > 1:  # engines' rates would count on the bit-parallel `cross`
@@ -102,28 +109,44 @@ class Job:
         ordinal = _gpu_holding(x, y)
         self.pairs = len(x) if paired else len(x) * (len(x) + 1) // 2 if self.halved else len(x) * len(y)
         self.pairs *= repeats
-        mean_cells = window.cells(len(x.values) // len(x), len(y.values) // len(y))
-        self.work = float(self.pairs * mean_cells * self.table.rule.operations)
+        mean_shape = len(x.values) // len(x), len(y.values) // len(y)
+        self.work = float(self.pairs * window.cells(*mean_shape) * self.table.rule.operations)
         moved_bytes = (x.values.size + y.values.size + self.pairs) * self.dtype.itemsize
-        demand = Demand(self.table, self.work, self.pairs, moved_bytes, ordinal)
+        demand = Demand(self.table, self.work, self.pairs, moved_bytes, ordinal, mean_shape)
         with self.at_home():
-            self.may_overflow = self._check_values()
+            self.may_overflow = self._check_values(y_magnitudes)
             if (fitted := self.traced.fitted(x, y)) is not self.traced:
                 self.traced, self.table = fitted, Table(fitted.rule, fitted.parameters, window)
-        self.engine = choose_engine(get("device"), threads, demand)
-        if fitted.recurrence.apart:
-            self.engine = cast(Engine, ChannelsApart(self.engine))
+        self.client = client if client is None else _dask_client(client)
+        self._request = "cpu" if client else get("device"), threads, demand  # workers choose their own devices
+        self.engine = self._new_engine()
+
+    def _new_engine(self) -> Engine:
+        engine = choose_engine(*self._request)
+        return cast(Engine, ChannelsApart(engine)) if self.traced.recurrence.apart else engine
+
+    def block(self, rows: slice, columns: slice, *, apart: bool = False) -> "Job":
+        """Part of the matrix as a quiet job of its own. With `apart`, it does not know a series from itself."""
+        block = copy.copy(self)
+        block.x = replace(self.x.part(rows), first=rows.start)
+        same = self.y is self.x and rows == columns and not apart
+        block.y = block.x if same else replace(self.y.part(columns), first=columns.start)
+        block.halved = self.halved and same
+        block.pairs = len(block.x) * (len(block.x) + 1) // 2 if block.halved else len(block.x) * len(block.y)
+        block.work, block.progress = self.work * block.pairs / self.pairs, False
+        block.home, block.engine = np, self._new_engine()
+        return block
 
     def at_home(self) -> AbstractContextManager[Any]:
         """Makes the GPU that holds the caller's arrays the current one."""
         return device_of(self.resident)
 
-    def _check_values(self) -> bool:
+    def _check_values(self, y_magnitudes: Callable[[Collection], Magnitudes]) -> bool:
         """Raises unless the dtype can hold each cell's arithmetic, and says whether their sum might still overflow."""
         x, y, cost, limits = self.x, self.y, self.traced.recurrence.cost, RANGES[self.dtype]
         least, greatest = math.inf, 0.0
         for series in (x,) if y is x else (x, y):
-            found = finite_magnitudes(series)
+            found = (y_magnitudes if series is y else finite_magnitudes)(series)
             least, greatest = min(least, found.least), max(greatest, found.greatest)
             if cost.check:
                 invalid, problem = cost.check(series.values)
@@ -168,8 +191,18 @@ class Job:
         with progress_bar(self.progress, pairs or self.pairs) as advance:
 
             def work_and_report(part: Part) -> None:
-                work(part)
-                advance(part.pairs)
+                shares: list[float] = []  # of long pairs, which engines report as they go
+
+                def report(share: float) -> None:
+                    shares.append(share)
+                    advance(share)
+
+                token = partial_progress.set(report)
+                try:
+                    work(part)
+                finally:
+                    partial_progress.reset(token)
+                advance(part.pairs - sum(shares))
 
             self.engine.each(work_and_report, chain(first, remaining))
 
@@ -189,3 +222,10 @@ def _gpu_holding(x: Collection, y: Collection) -> int | None:
     if len(ordinals) > 1:
         raise ValueError(f"{x.name} and {y.name} are on different GPUs; copy one to the other's")
     return ordinals.pop() if ordinals else None
+
+
+def _dask_client(client: Any) -> Any:
+    distributed = sys.modules.get("distributed")
+    if distributed is None or not isinstance(client, distributed.Client):
+        raise TypeError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
+    return client

@@ -1,14 +1,18 @@
 """Exact nearest neighbours."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
-
+from gpudist.calls.filtered import FilteredScan, filtered_job
 from gpudist.calls.job import Job, refuse_metric_as_y
+from gpudist.calls.large.blocks import nearest_on_cluster
 from gpudist.calls.nearest import with_infinite_neighbours
-from gpudist.calls.scan import BruteScan, PrunedScan, pruning_can_pay
-from gpudist.core.arrays import Array, move
+from gpudist.calls.output import refuse_beyond_memory
+from gpudist.calls.scan import scan_all
+from gpudist.calls.tensors import takes_tensors
+from gpudist.core.arrays import Array, device_of, module_of, move
 from gpudist.core.scalars import flag, whole_number
+from gpudist.representations.index import Index
 
 
 class Neighbours(tuple[Array, Array]):
@@ -26,10 +30,23 @@ class Neighbours(tuple[Array, Array]):
         return self[1]
 
 
-def knn(X: Any, Y: Any = None, metric: str = "dtw", *, k: int = 1, prune: bool = True, **options: Any) -> Neighbours:
+@takes_tensors
+def knn(
+    X: Any,
+    Y: Any = None,
+    metric: str = "dtw",
+    *,
+    k: int = 1,
+    prune: bool = True,
+    filter: Index | None = None,
+    client: Any = None,
+    **options: Any,
+) -> Neighbours:
     """The k series of Y nearest to each series of X. Without Y, those of X other than the query itself.
 
     The result is what sorting `cdist` gives, with ties to the lowest index. `prune=False` only makes it slower.
+    `filter` is a representation's index of Y, with which a Euclidean search reads only what it cannot rule out.
+    `client` is a Dask client to spread the work over.
 
     >>> distances, indices = knn([[0, 0], [9, 9]], [[9, 8], [3, 4]])
     >>> indices.tolist(), distances.tolist()
@@ -37,24 +54,24 @@ def knn(X: Any, Y: Any = None, metric: str = "dtw", *, k: int = 1, prune: bool =
     """
     refuse_metric_as_y("knn", Y)
     k, prune = whole_number("k", k, least=1), flag("prune", prune)
-    job = Job(X, Y, metric, options)
+    if filter is not None and client is not None:
+        raise ValueError("a search with a filter runs in this process; drop client or filter")
+    job = Job(X, Y, metric, options, client=client) if filter is None else filtered_job(X, Y, metric, filter, options)
     candidates = len(job.y) - (Y is None)
     if k > candidates:
         source = "X has" if Y is None else "Y has"
         besides = " besides the query" if Y is None else ""
         swapped = " X holds the queries: did you mean knn(Y, X)?" if Y is not None and k <= len(job.x) else ""
         raise ValueError(f"k={k}, but {source} only {candidates} series{besides}.{swapped or ' Lower k.'}")
+    refuse_beyond_memory(2 * len(job.x) * k * (job.dtype.itemsize + 8), "Lower k, or search for part of X at a time.")
 
-    with job.engine.running():
-        scan = PrunedScan(job, k) if prune and pruning_can_pay(job, k) else BruteScan(job, k)
-        job.run(scan.visit, scan.plan.tiles())
-        found = scan.nearest.distances, scan.nearest.indices
-        if (order := scan.plan.x.order) is not None:
-            back = np.argsort(order)
-            found = found[0][back], found[1][back]
-        if job.traced.recurrence.infinite:
-            found = found[0], with_infinite_neighbours(job.engine.xp, *found, leave_one_out=job.y is job.x)
-        with job.at_home():
-            neighbours = Neighbours(move(array, job.home) for array in found)
-    neighbours.pruned, neighbours.device = scan.pruned_pairs / job.pairs, job.engine.name
+    filtered = None if filter is None else partial(FilteredScan, index=filter)
+    found = nearest_on_cluster(job, k, prune) if job.client else scan_all(job, k, prune, filtered)
+    distances, indices, pruned, device = found
+    if job.traced.recurrence.infinite:
+        with device_of(indices):
+            indices = with_infinite_neighbours(module_of(indices), distances, indices, leave_one_out=job.y is job.x)
+    with job.at_home():
+        neighbours = Neighbours(move(array, job.home) for array in (distances, indices))
+    neighbours.pruned, neighbours.device = pruned, device
     return neighbours

@@ -1,6 +1,9 @@
 """The array that a call fills, on the host or on a GPU."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,12 +11,15 @@ import numpy as np
 from gpudist.calls.job import Job
 from gpudist.core.arrays import Array, module_of, move, on_gpu
 
+ALTERNATIVES = "use dtype='float32', pdist for one triangle, knn for the nearest alone, or blocks to keep what you need"
+
+_SMALL_BYTES = 2**27  # not worth asking the system about
+
 
 class Output:
     def __init__(self, job: Job, shape: tuple[int, ...], out: Any = None) -> None:
         self._job = job
-        with job.at_home():
-            self.array: Array = job.home.empty(shape, job.dtype) if out is None else _checked(job, shape, out)
+        self.array: Array = _new(job, shape) if out is None else _checked(job, shape, out)
         self.xp = module_of(self.array)
 
     def deliver(self, results: Array, write: Callable[[Array], None]) -> None:
@@ -25,9 +31,40 @@ class Output:
                 write(move(results, self.xp))
 
 
+def gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.2f} GB"
+
+
+def refuse_beyond_memory(size: int, cure: str) -> None:
+    """The system grants more memory than it has, and kills the process hours later, when that is touched."""
+    if size > _SMALL_BYTES and size > (free := _free_memory()):
+        raise MemoryError(f"the result needs {gigabytes(size)}, and {gigabytes(free)} of memory is free. {cure}")
+
+
+def _free_memory() -> int:
+    import psutil
+
+    free: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # a container's limit, if there is one
+        return min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return free
+
+
+def _new(job: Job, shape: tuple[int, ...]) -> Array:
+    size, cure = math.prod(shape) * job.dtype.itemsize, f"Pass out='result.npy' to write a file, or {ALTERNATIVES}."
+    if job.home is np:
+        refuse_beyond_memory(size, cure)
+        return np.empty(shape, job.dtype)
+    try:
+        with job.at_home():
+            return job.home.empty(shape, job.dtype)
+    except MemoryError as error:
+        raise MemoryError(f"the result needs {gigabytes(size)}, more than the GPU has free. {cure}") from error
+
+
 def _checked(job: Job, shape: tuple[int, ...], out: Any) -> Array:
     if not (isinstance(out, np.ndarray) or on_gpu(out)):
-        raise TypeError(f"out must be a NumPy or CuPy array, not {type(out).__name__}")
+        raise TypeError(f"out must be a NumPy or CuPy array or a path, not {type(out).__name__}")
     if out.shape != shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
     if out.dtype.kind != "f" or out.dtype.itemsize < job.dtype.itemsize:

@@ -1,12 +1,14 @@
 """How `knn` goes through one tile: by brute force, or by ruling pairs out first."""
 
 import threading
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gpudist.calls.dense import compute
 from gpudist.calls.envelope import envelope_bounds, has_envelope_bound
 from gpudist.calls.job import Job
-from gpudist.calls.matrices import compute
 from gpudist.calls.nearest import Nearest, lowest
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import Array
@@ -21,6 +23,26 @@ _LEAST_CELLS_PER_POINT = 4  # in a narrower window, the bound costs as much as t
 _LONGEST_PAUSE = 16  # tiles between two attempts to prune where it keeps failing
 
 
+class Found(NamedTuple):
+    """In the caller's order and the engine's memory."""
+
+    distances: Array
+    indices: Array
+    pruned: float
+    device: str
+
+
+def scan_all(job: Job, k: int, prune: bool, filtered: Callable[[Job, int], "PrunedScan"] | None = None) -> Found:
+    """`filtered` makes a scan with bounds of its own."""
+    with job.engine.running():
+        pays = not job.may_overflow if filtered else pruning_can_pay(job, k)
+        scan = (filtered or PrunedScan)(job, k) if prune and pays else BruteScan(job, k)
+        job.run(scan.visit, scan.plan.tiles())
+        back = slice(None) if scan.plan.x.order is None else np.argsort(scan.plan.x.order)
+        distances, indices = scan.nearest.distances[back], scan.nearest.indices[back]
+    return Found(distances, indices, scan.pruned_pairs / job.pairs, job.engine.name)
+
+
 def pruning_can_pay(job: Job, k: int) -> bool:
     length = job.y.longest
     return (
@@ -30,6 +52,15 @@ def pruning_can_pay(job: Job, k: int) -> bool:
         and job.table.window.cells(job.x.longest, length) >= _LEAST_CELLS_PER_POINT * length
         and job.work >= _CANDIDATES_PER_NEIGHBOUR * job.engine.budget(job.table).least_work / job.engine.workers
     )
+
+
+class Candidates(Protocol):
+    """A tile's columns, which need not be in the engine's memory before they are taken. A Batch is one."""
+
+    @property
+    def size(self) -> int: ...
+
+    def take(self, selection: Array) -> Batch: ...
 
 
 class BruteScan:
@@ -74,14 +105,16 @@ class PrunedScan(BruteScan):
         if not try_bounds:
             self._offer(tile, self._without_self(tile, job.engine.cross(job.table, x, y, self._cutoffs(tile))))
             return
-        bounds = self._without_self(tile, envelope_bounds(job.engine, job.traced, job.table.window, x, y))
-        computed = self._prune(tile, x, y, bounds)
+        self._visit_with(tile, x, y, envelope_bounds(job.engine, job.traced, job.table.window, x, y))
+
+    def _visit_with(self, tile: Tile, x: Batch, y: Candidates, bounds: Array) -> None:
+        computed = self._prune(tile, x, y, self._without_self(tile, bounds))
         with self._lock:
             self.pruned_pairs += tile.pairs * (1 - computed / bounds.size)
             self._pause = min(2 * self._pause + 1, _LONGEST_PAUSE) if computed == bounds.size else 0
             self._tiles_to_wait = self._pause // 2
 
-    def _prune(self, tile: Tile, x: Batch, y: Batch, bounds: Array) -> int:
+    def _prune(self, tile: Tile, x: Batch, y: Candidates, bounds: Array) -> int:
         """Returns how many pairs it computed. In `bounds`, infinity marks the pairs that are done with."""
         xp, computed = self.job.engine.xp, 0
         if bool(xp.isinf(self.nearest.to_beat(tile.rows)).any()):
@@ -92,9 +125,12 @@ class PrunedScan(BruteScan):
         # The largest finite cutoff lets through every pair that is not done with.
         alive = bounds <= xp.minimum(self._cutoffs(tile), np.finfo(bounds.dtype).max)
         if int(xp.count_nonzero(alive)) > self._most_survivors * bounds.size:
-            distances = self.job.engine.cross(self.job.table, x, y, self._cutoffs(tile))
-            self._offer(tile, xp.where(xp.isinf(bounds), bounds, distances))
-            return bounds.size
+            columns = self._columns_to_compute(alive)
+            taken, cutoffs = y.take(columns), self._pair_cutoffs(tile, np.s_[:, None], np.s_[None, columns])
+            distances = xp.full(bounds.shape, np.inf, self.job.dtype)
+            distances[:, columns] = self.job.engine.cross(self.job.table, x, taken, cutoffs)
+            self._offer(tile, xp.where(xp.isinf(bounds), self.job.dtype.type(np.inf), distances))
+            return min(bounds.size, computed + x.size * taken.size)
 
         (positions,) = xp.nonzero(alive.ravel())
         rows, columns = positions // y.size, positions % y.size
@@ -107,12 +143,19 @@ class PrunedScan(BruteScan):
             rows, columns, values, least = rows[later], columns[later], values[later], least[later]
         return computed
 
-    def _compute(self, tile: Tile, x: Batch, y: Batch, bounds: Array, rows: Array, columns: Array) -> int:
+    def _columns_to_compute(self, alive: Array) -> Array:
+        """Where too many pairs survive to be listed."""
+        return slice(None)
+
+    def _compute(self, tile: Tile, x: Batch, y: Candidates, bounds: Array, rows: Array, columns: Array) -> int:
+        bounds[rows, columns] = np.inf
+        return self._compute_pairs(tile, x, y, rows, columns)
+
+    def _compute_pairs(self, tile: Tile, x: Batch, y: Candidates, rows: Array, columns: Array) -> int:
         if not len(rows):
             return 0
         job, xp = self.job, self.job.engine.xp
         distances = job.engine.paired(job.table, x.take(rows), y.take(columns), self._pair_cutoffs(tile, rows, columns))
-        bounds[rows, columns] = np.inf
         candidates = xp.asarray(self.plan.y.indices(tile.columns))[columns]
         self.nearest.offer_pairs(rows + tile.rows.start, candidates, distances)
         if tile.mirrored:

@@ -36,9 +36,9 @@ class Run(NamedTuple):
 class Plan:
     """Halves the matrix until its pieces fit. Series are in order of length, so a tile holds similar ones."""
 
-    def __init__(self, job: Job, *, wide: bool = False) -> None:
+    def __init__(self, job: Job, *, wide: bool = False, budget: TileBudget | None = None) -> None:
         """`wide` gives each row as many columns as fit, and larger tiles, for work that will mostly be skipped."""
-        self._job, self._wide, self._budget = job, wide, _shared_out(job, wide=wide)
+        self._job, self._wide, self._budget = job, wide, budget or _shared_out(job, wide=wide)
         with job.at_home():
             self.x = job.x.by_length()
             self.y = self.x if job.y is job.x else job.y.by_length()

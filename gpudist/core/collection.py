@@ -18,6 +18,7 @@ class Collection:
     shortest: int
     longest: int
     single: bool = False  # the caller gave one series, not a collection
+    first: int = 0  # the caller's index of series 0, for messages
 
     @classmethod
     def of_lengths(cls, name: str, values: Array, lengths: np.ndarray) -> "Collection":
@@ -46,6 +47,14 @@ class Collection:
     @property
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def file(self) -> str | None:
+        """The file that the values are mapped from."""
+        owner = self.values
+        while isinstance(owner, np.ndarray) and not isinstance(owner, np.memmap):
+            owner = owner.base
+        return getattr(owner, "filename", None)
 
     def length(self, index: int) -> int:
         return int(self.offsets[index + 1] - self.offsets[index]) if self.ragged else self.longest
@@ -84,7 +93,7 @@ class Collection:
         return Sorted(self.take(order), order)
 
     def describe(self, index: int) -> str:
-        return self.name if self.single else f"series {index} of {self.name}"
+        return self.name if self.single else f"series {self.first + index} of {self.name}"
 
     def describe_point(self, point: int) -> str:
         index = int(np.searchsorted(self.offsets, point, side="right")) - 1

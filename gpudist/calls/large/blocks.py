@@ -1,0 +1,129 @@
+"""Computes a job's blocks, here or on a cluster, and puts them where the caller wants them."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gpudist.calls.dense import Layout, compute, fill_matrix
+from gpudist.calls.job import Job
+from gpudist.calls.large import cluster
+from gpudist.calls.large.checkpoint import UnfinishedFile
+from gpudist.calls.large.grid import Block, Grid
+from gpudist.calls.nearest import Nearest
+from gpudist.calls.output import Output
+from gpudist.calls.progress import progress_bar
+from gpudist.calls.scan import Found, scan_all
+from gpudist.calls.tiles import Tile
+from gpudist.core.arrays import Array, to_host
+from gpudist.measures.registry import BUILT_IN, METRICS, lookup
+
+Result = TypeVar("Result")
+
+_BLOCKS_PER_THREAD = 12  # so that workers finish together
+
+
+def iterate(job: Job) -> Iterator[Block]:
+    for tile, distances in _each(job, _distances, _grid(job).tiles()):
+        mirror = distances.T.copy() if tile.mirrored else None  # the caller may change what it is given
+        yield Block(tile.rows, tile.columns, distances)
+        if mirror is not None:
+            yield Block(tile.columns, tile.rows, mirror)
+
+
+def to_array(job: Job, layout: Layout, out: Any) -> Array:
+    output = Output(job, layout.shape, out)
+    with job.at_home(), closing(_each(job, _distances, _grid(job).tiles())) as results:
+        for tile, distances in results:
+            layout.put(output.array, tile.rows, tile.columns, output.xp.asarray(distances), tile.mirrored)
+    return output.array
+
+
+def to_file(job: Job, layout: Layout, path: Path) -> np.ndarray:
+    with UnfinishedFile(path, job, layout, _grid(job)) as file:
+        results = _each(job, _distances, file.missing_tiles(), file.finished_pairs)
+        # One block is written while the next is computed. Leaving the pool waits for it, so Ctrl-C keeps it too.
+        with ThreadPoolExecutor(1, "gpudist-write") as writer, closing(results):
+            writing: Future[None] = writer.submit(lambda: None)
+            for tile, distances in results:
+                writing.result()
+                writing = writer.submit(file.write, tile, distances)
+            writing.result()
+        file.finish()
+    return np.load(path, mmap_mode="r")
+
+
+def nearest_on_cluster(job: Job, k: int, prune: bool) -> Found:
+    """Queries are shared out first, since each prunes best when it sees all the candidates."""
+    queries, candidates = len(job.x), len(job.y)
+    blocks = max(_BLOCKS_PER_THREAD * cluster.thread_count(job.client), len(Grid.of(job)) // 8)
+    height = max(min(queries, 64), -(-queries // blocks))
+    width = -(-candidates // max(1, blocks * height // queries))
+    tiles = Grid((queries, candidates), height, width, halved=False).tiles()
+    nearest, pruned_pairs = Nearest(np, queries, k, job.dtype), 0.0
+    leave_one_out = job.y is job.x
+    work = partial(_nearest, k=k + leave_one_out, prune=prune)
+    with closing(_each(job, work, tiles, total=queries * candidates)) as results:
+        for tile, found in results:
+            indices = found.indices + tile.columns.start  # one more than k, since a query may find itself
+            itself = leave_one_out & (indices == np.arange(tile.rows.start, tile.rows.stop)[:, None])
+            order = np.argsort(itself, axis=1, kind="stable")[:, :k]
+            distances = np.where(itself, job.dtype.type(np.inf), found.distances)
+            nearest.merge(tile.rows, *(np.take_along_axis(side, order, 1) for side in (distances, indices)))
+            pruned_pairs += found.pruned * tile.pairs
+    return Found(nearest.distances, nearest.indices, pruned_pairs / (queries * candidates), found.device)
+
+
+def _grid(job: Job) -> Grid:
+    return Grid.of(job, _BLOCKS_PER_THREAD * cluster.thread_count(job.client) if job.client else 1)
+
+
+def _each(
+    job: Job, work: Callable[[Job, Tile], Result], tiles: Iterable[Tile], done: int = 0, total: int = 0
+) -> Generator[tuple[Tile, Result], None, None]:
+    if job.client:
+        results = cluster.spread(job.client, _Order(job), partial(_on_worker, work), tiles)
+    else:
+        results = ((tile, work(job, tile)) for tile in tiles)
+    with progress_bar(job.progress, total or job.pairs, initial=done) as advance, closing(results):
+        for tile, result in results:
+            advance(tile.pairs)
+            yield tile, result
+
+
+class _Order:
+    """What a worker needs in order to set up the same job. Compiled code and devices do not travel."""
+
+    def __init__(self, job: Job) -> None:
+        self._x = replace(job.x, values=to_host(job.x.values))
+        self._y = None if job.y is job.x else replace(job.y, values=to_host(job.y.values))
+        self._measure = lookup(job.metric)
+        # The cluster's threads stand in for ours.
+        self._options = job.options | {"threads": job.options.get("threads") or 1}
+
+    @cached_property
+    def job(self) -> Job:
+        name = self._measure.name
+        if name not in BUILT_IN:
+            METRICS[name] = self._measure
+        return Job(self._x, self._y, name, self._options)
+
+
+def _on_worker(work: Callable[[Job, Tile], Result], order: _Order, tile: Tile) -> Result:
+    return work(order.job, tile)
+
+
+def _distances(job: Job, tile: Tile) -> np.ndarray:
+    block = job.block(tile.rows, tile.columns)
+    return fill_matrix(block, compute, np.empty((len(block.x), len(block.y)), job.dtype))
+
+
+def _nearest(job: Job, tile: Tile, *, k: int, prune: bool) -> Found:
+    block = job.block(tile.rows, tile.columns, apart=True)
+    found = scan_all(block, min(k, len(block.y)), prune)
+    return found._replace(distances=to_host(found.distances), indices=to_host(found.indices))

@@ -1,0 +1,71 @@
+"""Spreads tasks over the workers of a Dask client. Dask schedules them; this only bounds what is in flight."""
+
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError
+from itertools import islice
+from typing import Any, TypeVar
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_TASKS_PER_THREAD = 2  # one running and one waiting, so that no worker idles while its result travels
+_MOST_LOSSES = 3  # of the last copy of the shared data; more suggests that the data itself kills workers
+
+
+def thread_count(client: Any) -> int:
+    return max(1, sum(client.nthreads().values()))
+
+
+def spread(
+    client: Any, shared: Shared, work: Callable[[Shared, Task], Result], tasks: Iterable[Task]
+) -> Generator[tuple[Task, Result], None, None]:
+    """Each task with its result, as they finish. `shared` travels once, and again only if every copy is lost."""
+    from distributed import as_completed
+
+    remaining, running, finished = iter(tasks), {}, as_completed(loop=client.loop)
+    copies = [_send(client, shared)]
+
+    def submit(task: Task) -> None:
+        future = client.submit(_run, work, copies[-1], _Opaque(task), pure=False)
+        running[future] = task, copies[-1]
+        finished.add(future)
+
+    def fill() -> None:  # workers may come and go
+        for task in islice(remaining, max(0, _TASKS_PER_THREAD * thread_count(client) - len(running))):
+            submit(task)
+
+    try:
+        fill()
+        for future in finished:
+            task, copy = running.pop(future)
+            try:
+                result = future.result()
+            except CancelledError:
+                if copy.status == "finished" or len(copies) > _MOST_LOSSES:
+                    raise
+                if copy is copies[-1]:
+                    copies.append(_send(client, shared))
+                submit(task)
+                continue
+            future.release()
+            fill()
+            yield task, result
+    finally:
+        if client.status == "running":
+            client.cancel([*running, *copies])
+
+
+class _Opaque:
+    """Keeps Dask from looking inside a value for tasks and futures."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _send(client: Any, shared: Any) -> Any:
+    return client.scatter(_Opaque(shared), broadcast=True, hash=False)
+
+
+def _run(work: Callable[[Any, Any], Any], shared: _Opaque, task: _Opaque) -> Any:
+    return work(shared.value, task.value)

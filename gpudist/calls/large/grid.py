@@ -1,0 +1,62 @@
+"""Cuts a matrix into blocks. They follow the caller's order, so each is a few runs of the result, on any device."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gpudist.calls.job import Job
+from gpudist.calls.tiles import Tile
+
+_MOST_PAIRS = 2**22  # a few blocks are in memory at a time
+_MOST_WORK = 1e12  # what a fault can cost: a quarter of a minute of one core
+_MOST_VALUES = 2**24  # of one side, which is copied if it has to be sorted
+_GRAIN = 32  # fills the lanes of every engine
+
+
+class Block(NamedTuple):
+    """distances[a, b] is that of X[rows][a] to Y[columns][b]."""
+
+    rows: slice
+    columns: slice
+    distances: np.ndarray
+
+
+@dataclass(frozen=True)
+class Grid:
+    shape: tuple[int, int]
+    height: int
+    width: int
+    halved: bool  # only the blocks on and above the diagonal are computed
+
+    @classmethod
+    def of(cls, job: Job, least_blocks: int = 1) -> "Grid":
+        rows, columns = len(job.x), len(job.y)
+        pairs = min(_MOST_PAIRS, _MOST_WORK * job.pairs / job.work, job.pairs / least_blocks)
+        most_rows, most_columns = (_MOST_VALUES * len(side) / side.values.size for side in (job.x, job.y))
+        # Square, unless one side is short: then the other takes up the slack.
+        side = _rounded(min(math.sqrt(pairs), most_rows, most_columns))
+        if job.halved or min(rows, columns) >= side:
+            return cls((rows, columns), side, side, job.halved)
+        if rows < columns:
+            return cls((rows, columns), rows, _rounded(min(pairs / rows, most_columns)), False)
+        return cls((rows, columns), _rounded(min(pairs / columns, most_rows)), columns, False)
+
+    def __len__(self) -> int:
+        down, across = -(-self.shape[0] // self.height), -(-self.shape[1] // self.width)
+        return down * (down + 1) // 2 if self.halved else down * across
+
+    def tiles(self) -> Iterator[Tile]:
+        """Row by row. Checkpoints number them in this order."""
+        rows, columns = self.shape
+        for top in range(0, rows, self.height):
+            for left in range(top if self.halved else 0, columns, self.width):
+                height, width = min(self.height, rows - top), min(self.width, columns - left)
+                pairs = height * (height + 1) // 2 if self.halved and left == top else height * width
+                yield Tile(slice(top, top + height), slice(left, left + width), self.halved and left > top, pairs)
+
+
+def _rounded(side: float) -> int:
+    return max(1, round(side)) if side < _GRAIN else int(side) // _GRAIN * _GRAIN

@@ -1,0 +1,87 @@
+"""Dask, on a real cluster of processes on loopback."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import gpudist as gd
+from gpudist.calls.large import cluster
+from gpudist.measures import METRICS
+from gpudist.vocabulary import absolute, minimum
+from tests.cases import walks
+
+X, Y = walks(1, np.random.default_rng(0).integers(8, 30, 90)) * 2, walks(2, [17] * 70)
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**settings) as workers, Client(workers) as connected:
+        yield connected
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "erp", "gap": 0.5, "band": 3}, {"metric": "msm"}], ids=str)
+def test_matrices_have_the_local_bits(client, options, tmp_path):
+    for call, collections in ((gd.cdist, [X, Y]), (gd.cdist, [X]), (gd.pdist, [X])):
+        expected = call(*collections, **options)
+        np.testing.assert_array_equal(call(*collections, client=client, **options), expected)
+        np.testing.assert_array_equal(call(*collections, client=client, out=tmp_path / "d.npy", **options), expected)
+
+
+@pytest.mark.parametrize("k", [1, 4])
+@pytest.mark.parametrize("collections", [(X, Y), (X,), (Y[:1], X)], ids=["across", "leave one out", "one query"])
+@pytest.mark.parametrize("options", [{}, {"metric": "tquest", "threshold": 2}], ids=str)
+def test_neighbours_have_the_local_bits_and_ties(client, collections, k, options):
+    np.testing.assert_array_equal(
+        gd.knn(*collections, k=k, client=client, **options), gd.knn(*collections, k=k, **options)
+    )
+
+
+def test_a_measure_is_fitted_to_all_the_references(client):
+    series = walks(3, [24] * 30)
+    np.testing.assert_array_equal(gd.cdist(series, metric="spade", client=client), gd.cdist(series, metric="spade"))
+
+
+def test_a_users_own_measure_travels(client, monkeypatch):
+    monkeypatch.setitem(METRICS, "tolled", None)
+
+    @gd.define(symmetric=True)
+    def tolled(x, y, diag, up, left, *, toll=1.0):
+        return absolute(x, y) + minimum(diag, up + toll, left + toll)
+
+    np.testing.assert_array_equal(gd.pdist(Y, "tolled", toll=2, client=client), gd.pdist(Y, "tolled", toll=2))
+
+
+def test_a_device_is_looked_for_on_the_workers(client):
+    with pytest.raises(gd.DeviceError, match="'cuda:99' cannot be used"):
+        gd.pdist(X, device="cuda:99", client=client)
+
+
+def test_only_a_client_will_do():
+    with pytest.raises(TypeError, match=r"dask\.distributed\.Client, not str"):
+        gd.pdist(X, client="tcp://127.0.0.1:8786")
+
+
+def test_data_is_sent_once_and_results_do_not_pile_up(client, monkeypatch):
+    sent, send = [], cluster._send
+    monkeypatch.setattr(cluster, "_send", lambda *arguments: sent.append(1) or send(*arguments))
+    before = len(client.futures)
+    held = [len(client.futures) - before for _ in gd.blocks(X, Y, client=client)]
+    assert len(sent) == 1
+    assert len(held) > 20
+    assert max(held) <= 8
+
+
+@pytest.mark.parametrize("victims", [1, 2])
+def test_workers_killed_mid_job(client, victims):
+    client.wait_for_workers(2)
+    result = np.full((len(X), len(X)), np.nan)
+    for number, (rows, columns, distances) in enumerate(gd.blocks(X, X, client=client)):
+        if number == 3:
+            for process in list(client.run(os.getpid).values())[:victims]:
+                os.kill(process, signal.SIGKILL)
+        result[rows, columns] = distances
+    np.testing.assert_array_equal(result, gd.cdist(X))
