@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from cpu_ref.kernels import filters
+from gpudist.calls.tensors import reads_tensors, takes_tensors
 from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import whole_number
@@ -37,6 +38,7 @@ class Representation(ABC):
         fitted = f"for length {self.length}" if self.length else "not fitted"
         return f"<{self.name} with {self.coefficients} coefficients, {fitted}>"
 
+    @reads_tensors
     def fit(self, Y: Any) -> Self:
         """Learns the length, and for svd the basis. The bound then holds for any series of that length."""
         series, _ = read("Y", Y)
@@ -46,16 +48,19 @@ class Representation(ABC):
         self.length = series.longest
         return self
 
+    @takes_tensors
     def transform(self, X: Any) -> Array:
         """A row of coefficients for each series."""
         series, _ = self._read("X", X)
         return _at_home(gathered(series, self._encode), series)
 
+    @takes_tensors
     def approximate(self, X: Any) -> Array:
         """The series as their coefficients describe them, (n, time)."""
         series, _ = self._read("X", X)
         return _at_home(gathered(series, self._approximate), series)
 
+    @takes_tensors
     def lower_bound(self, X: Any, Y: Any) -> Array:
         """An (n, m) array in float64, in which no entry exceeds that of `cdist(X, Y, "euclidean")`."""
         (x, _), (y, _) = self._read("X", X), self._read("Y", Y)
@@ -64,6 +69,7 @@ class Representation(ABC):
             self.fill_bounds(rows, keys, 0, self.margin(rows, dtype, narrowed=False), bounds[span])
         return _at_home(bounds, x if on_gpu(x.values) else y)
 
+    @reads_tensors
     def index(self, Y: Any) -> Index:
         """Y's coefficients, for `knn(X, Y, "euclidean", filter=index)`."""
         series, magnitudes = self._read("Y", Y)

@@ -85,7 +85,8 @@ class AdaptiveMeans(Representation):
 
     def _approximate(self, rows: np.ndarray) -> np.ndarray:
         means, ends = self._keys(rows)
-        return np.repeat(means, np.diff(ends.astype(np.int64), prepend=0).ravel()).reshape(rows.shape)
+        lengths = np.diff(ends, prepend=0).astype(np.int64)
+        return np.repeat(means, lengths.ravel()).reshape(rows.shape)
 
     def _rounding(self) -> float:
         return super()._rounding() * math.sqrt(self.length)  # a short segment inherits a whole running sum's error

@@ -22,7 +22,7 @@ def read(name: str, data: Any) -> tuple[Collection, Magnitudes]:
         )
     if series.ragged:
         lengths = f"{series.shortest:,} to {series.longest:,}"
-        raise ValueError(f"a representation needs series of one length, but those of {name} have {lengths} points")
+        raise ValueError(f"{name} has series of {lengths} points, but a representation needs one length")
     with device_of(series.values):
         magnitudes = finite_magnitudes(series)
     if magnitudes.greatest * magnitudes.greatest * 16 * series.longest > RANGES[FLOAT64].largest:

@@ -48,5 +48,5 @@ def sequential_pruning(queries: Any, series: Any, **options: Any) -> float:
         part = queries[start : start + step]
         # A skipped pair could not have lowered the best, so the running minimum of all pairs is the scan's.
         best = np.minimum.accumulate(cdist(part, series, **options), axis=1)
-        skipped += np.count_nonzero(lower_bound(part, series, "keogh", **options)[:, 1:] >= best[:, :-1])
-    return float(skipped / (len(queries) * len(series)))
+        skipped += int(np.count_nonzero(lower_bound(part, series, "keogh", **options)[:, 1:] >= best[:, :-1]))
+    return skipped / (len(queries) * len(series))

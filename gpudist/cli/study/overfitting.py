@@ -35,10 +35,10 @@ def run(arguments: argparse.Namespace) -> Result:
         for name, data, advance in report.each_set(study.checked, offsets, "offsets")
     }
 
-    errors = [(name, *outcome[1:]) for name, outcome in results.items()]
+    lines = [[name, *(f"{error:.3f}" for error in outcome[1:])] for name, outcome in results.items()]
     if len(results) > 1:
-        errors.append(("mean", *map(fmean, list(zip(*errors, strict=True))[1:])))
-    lines = [[name, *(f"{error:.3f}" for error in row)] for name, *row in errors]
+        _, *columns = zip(*results.values(), strict=True)
+        lines.append(["mean", *(f"{fmean(errors):.3f}" for errors in columns)])
     table = tabulated([["", "Euclidean, test", "ANA, test", "Euclidean, fresh", "ANA, fresh"], *lines])
     on_test = _score([outcome.euclidean_test - outcome.ana_test for outcome in results.values()])
     on_fresh = _score([outcome.euclidean_fresh - outcome.ana_fresh for outcome in results.values()])
