@@ -51,7 +51,7 @@ def dissim(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: Sett
     """
     method, channels = int(settings[0]), 1 if features == 1 else int(settings[1])
     timed, total = features > channels, 0.0
-    i = j = 0
+    in_step, i, j = n == m and not timed, 0, 0  # then no step waits for a comparison of times
     x_from = y_from = now = float64(x[channels]) if timed else 0.0
     x0 = y0 = 0.0  # how far along the segments from points i and j the piece begins; x1 and y1 say where it ends
     while i < n - 1 and j < m - 1:
@@ -59,8 +59,9 @@ def dissim(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: Sett
         x_to = float64(x[a + features + channels]) if timed else float64(i + 1) * (m - 1)
         y_to = float64(y[b + features + channels]) if timed else float64(j + 1) * (n - 1)
         then = min(x_to, y_to)
-        x1 = 1.0 if then == x_to else (then - x_from) / (x_to - x_from)
-        y1 = 1.0 if then == y_to else (then - y_from) / (y_to - y_from)
+        x_ends, y_ends = in_step or then == x_to, in_step or then == y_to
+        x1 = 1.0 if x_ends else (then - x_from) / (x_to - x_from)
+        y1 = 1.0 if y_ends else (then - y_from) / (y_to - y_from)
         e0 = e1 = uu = vv = moved = along = middle = 0.0
         for k in range(channels):
             xa, xb = float64(x[a + k]), float64(x[a + features + k])
@@ -88,9 +89,9 @@ def dissim(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: Sett
                 excess = min(excess, moved / least * (across / least / least) / 12)
         total += (then - now) * (excess if method == ERROR_BOUND else mean - excess)
         now, x0, y0 = then, x1, y1
-        if then == x_to:
+        if x_ends:
             i, x_from, x0 = i + 1, then, 0.0
-        if then == y_to:
+        if y_ends:
             j, y_from, y0 = j + 1, then, 0.0
     return total if timed else total / (min(n, m) - 1)
 

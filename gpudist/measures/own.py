@@ -21,8 +21,8 @@ from gpudist.measures.tracing import Tracer, trace
 
 Cell = TypeVar("Cell", bound=Callable[..., Any])
 
-_TAKEN_NAMES = (*WINDOW_OPTIONS, "device", "dtype", "channels_first", "threads", "progress", "client")
-_TAKEN_NAMES += ("x", "y", "X", "Y", "metric", "k", "out", "prune")  # the calls' own arguments
+_SHARED_OPTIONS = (*WINDOW_OPTIONS, "device", "dtype", "channels_first", "threads", "progress", "client")
+_TAKEN_NAMES = (*_SHARED_OPTIONS, "x", "y", "X", "Y", "metric", "k", "out", "prune")
 _TRIALS = 256
 
 

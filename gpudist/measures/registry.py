@@ -38,7 +38,9 @@ def checked_options(metric: str, options: Mapping[str, Any]) -> tuple[tuple[str,
 
 
 def configure(metric: str, channels: int, dtype: Any, options: Mapping[str, Any]) -> Traced:
-    return _traced(lookup(metric), Space(channels, np.dtype(dtype)), checked_options(metric, options) if options else ())
+    return _traced(
+        lookup(metric), Space(channels, np.dtype(dtype)), checked_options(metric, options) if options else ()
+    )
 
 
 @lru_cache(maxsize=256)
