@@ -16,6 +16,7 @@ SUITES = [
     "fastdtw",
     "search",
     "study",
+    "clustering",
     "gpu",
 ]
 

@@ -61,6 +61,14 @@ def test_flat_arff_loses_its_padding(read):
     assert ([one.tolist() for one in series], labels.tolist()) == ([[1, 2, 3], [4]], [2, 1])
 
 
+def test_a_table_with_dates_is_read_the_way_that_the_caller_says(read):
+    table = "date,s1,s2\n2024-01-02,3,\n2024-01-01,1,2\n"
+    data = read("a.csv", table, by_column=True)
+    assert ([one.tolist() for one in data.series], data.ids.tolist()) == ([[1, 3], [2]], ["s1", "s2"])
+    assert [one.tolist() for one in read("a.csv", table, by_column=False).series] == [[3], [1, 2]]
+    assert read("a.csv", "id,2024-01-01,2024-01-02\nu,1,2\n").series.tolist() == [[1, 2]]
+
+
 def test_the_columns_of_a_long_table_can_be_named(read):
     data = read("a.csv", "who,when,kg,note\nb,2,5,x\na,1,7,y\nb,1,6,z\n", id_column="who", time_column=2, columns="kg")
     assert ([one.tolist() for one in data.series], data.labels, data.ids.tolist()) == ([[6, 5], [7]], None, ["b", "a"])
@@ -81,18 +89,23 @@ def test_the_columns_of_a_long_table_can_be_named(read):
         ("a.ts", TS + TS_ROWS + "1,2,3:up\n", "line 9: has 1 channels"),
         ("a.ts", TS + TS_ROWS + "1:2:up\n", "line 9: has 1 points, but @equalLength is true"),
         ("a.ts", "@data\n1,2,3:1\n", "line 2: its channels have 1 to 3 points"),
+        ("a.arff", ARFF.replace("all rel", "a(ll rel"), "line 3: cannot be read as .arff"),
         ("a.arff", STEPS, "ends before a line with @data"),
         ("a.arff", FLAT_ARFF + "1,2,3,1\n1,2,1\n", "line 9: .*too few values"),
         ("a.arff", FLAT_ARFF + "1,2,3,1\n1,2,3,1,2\n", "line 9: has 4 values, but the attributes declare 3"),
         ("a.arff", FLAT_ARFF + "1,x,3,1\n", "line 8: .*'x'"),
         ("a.arff", FLAT_ARFF + "1,2,3,?\n", "line 8: the label is missing"),
         ("a.arff", ARFF + "'1,2,3,9\\n4,5,6',up\n", "line 9: has 7 values"),
-        ("a.csv", LONG + "a,3,1,1,down\n", "line 8: series 'a' already has a row with this time"),
+        ("a.csv", LONG + "a,3,1,1,down\n", "line 8: its series already has a row with this time"),
         ("a.csv", LONG + "a,4,1,1,up\n", "line 8: series 'a' has another label"),
         ("a.csv", LONG + "a,4,1,down\n", "line 8: has 4 columns, but line 1 has 5"),
         ("a.csv", LONG + "a,2024-01-01,1,1,down\n", "line 8: the times are a mix"),
         ("a.csv", "id,date,v\n1,01/02/2024,5\n", "line 2: the time '01/02/2024' is neither"),
         ("a.csv", "sensor,time,value\n1,0,5\n", "line 1: .*id_column='sensor'"),
+        ("a.csv", ",a,b\n2024-01-01,1,2\n", "line 1: the rows have times. Pass by_column=True"),
+        ("a.csv", "x0,x1,x2,y\n1,2,3,1\n", "line 1: the column 'y' is not headed like the samples"),
+        ("a.csv", "0,1,2,y\n1,2,3,1\n", "line 1: .*label_column='y'"),
+        ("a.csv", ",0,1,2,y\n0,1,2,3,1\n", "line 1: .*label_column='y'"),
         ("a.csv", "id,value\n1,5\n1,6\n", "line 1: the id '1' is on 2 rows.*id_column=1"),
         ("a.csv", "id,date,h0,h1,h2,h3,h4\n1,2024-01-01,1,2,3,4,5\n", "line 1: each row could be one series or one"),
         ("a.csv", "".join(f"{id_},{t},0.5\n" for id_ in (1, 2) for t in range(6)), "line 1: the second column rises"),
@@ -149,7 +162,7 @@ def test_a_long_dataframe_gives_what_its_file_does(read, tmp_path):
     ("changes", "message"),
     [
         ({"id": ["a", None]}, "column 'id' has no value in row 1"),
-        ({"t": [1, 1]}, "row 1: series 'a' already has"),
+        ({"t": [1, 1]}, "row 1: its series already has"),
         ({"t": ["9", "10"]}, "column 't' holds text"),
         ({"note": ["x", "y"]}, "column 'note' holds .*values="),
     ],

@@ -49,10 +49,16 @@ def barycenter(
         centres = [candidates[averager.distances(candidates).sum(axis=0, dtype=np.float64).argmin()]]
     else:
         centres = averager.given()
+    labels, before = np.zeros(len(series), np.int64), np.inf
     with progress_bar(averager.progress, max_iter, "steps") as advance:
-        (centre,) = averager.refined(centres, np.zeros(len(series), np.int64), max_iter, tol, advance)
+        for _ in range(max_iter):
+            centres, total = averager.step(centres, labels)
+            advance(1)
+            if before - total <= tol * total:
+                break
+            before = total
     with averager.job.at_home():
-        return move(laid_out(centre, channels_first), averager.job.home)
+        return move(laid_out(centres[0], channels_first), averager.job.home)
 
 
 def checked_options(subject: str, options: dict[str, Any]) -> bool | None:
@@ -90,7 +96,7 @@ class Averager:
         with job.at_home():
             ordered = series.by_length()
             bounds = [to_host(bound(series.values, axis=0)).astype(np.float64) for bound in (np.min, np.max)]
-        self._largest = np.abs(bounds).max(axis=0)
+        self.largest = np.abs(bounds).max(axis=0)
         with job.engine.running():
             spans = self._spans(ordered.series, count)
             self._parts = [_Part(ordered.indices(span), job.load(ordered.series.part(span))) for span in spans]
@@ -145,28 +151,13 @@ class Averager:
         self._sweep(work, centres)
         return labels, distances
 
-    def refined(
-        self,
-        centres: Centres,
-        labels: np.ndarray,
-        steps: int,
-        tol: float,
-        advance: Callable[[float], None] = lambda amount: None,
-    ) -> Centres:
-        """Each centre after steps of DBA on the series that have its label. No step raises their summed distance."""
-        before = np.inf
-        for _ in range(steps):
-            centres, total = self._step(centres, labels)
-            advance(1)
-            if before - total <= tol * total:
-                break
-            before = total
-        return centres
+    def step(self, centres: Centres, labels: np.ndarray) -> tuple[Centres, float]:
+        """Moves each point of a centre to the mean of those that its series align with it.
 
-    def _step(self, centres: Centres, labels: np.ndarray) -> tuple[Centres, float]:
-        """Moves each point of each centre to the mean of those aligned with it. Also gives the sum before the move."""
+        Also gives the series' summed distance before the move, which the move cannot raise.
+        """
         job, xp, current = self.job, self.job.engine.xp, np.concatenate(centres)
-        distances, sums = np.empty(len(job.x)), ExactSums(len(current), self._largest, len(job.x.values))
+        distances, sums = np.empty(len(job.x)), ExactSums(len(current), self.largest, len(job.x.values))
 
         def work(part: _Part, batch: Batch) -> None:
             own = batch.take(xp.asarray(labels[part.indices]))

@@ -8,6 +8,7 @@ import numpy as np
 from gpudist.calls.job import Job
 from gpudist.calls.neighbours import knn
 from gpudist.calls.progress import progress_bar
+from gpudist.calls.tensors import reads_tensors
 from gpudist.calls.tuning.choice import choose
 from gpudist.calls.tuning.grids import axes_from, grid_for
 from gpudist.calls.tuning.patterns import nearest_patterns
@@ -28,6 +29,7 @@ class BestBand(NamedTuple):
     error: float  # of leave-one-out at that band; being the least of many, it flatters
 
 
+@reads_tensors
 def evaluate(
     X: Any,
     labels: Any,
@@ -66,6 +68,7 @@ def evaluate(
     return Evaluation(float(np.mean(errors)), float(np.std(errors, ddof=1)), np.array(errors), parameters)
 
 
+@reads_tensors
 def best_band(
     X: Any, labels: Any, metric: str = "dtw", *, bands: Iterable[int] | None = None, **options: Any
 ) -> BestBand:

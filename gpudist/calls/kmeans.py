@@ -8,6 +8,10 @@ import numpy as np
 
 from gpudist.calls.averaging import Averager, Centres
 
+# Steps of DBA in an iteration. The first few take more, since centres start as single series.
+_STEPS, _FIRST_STEPS = 2, 8
+_MOMENTUM = 0.97  # on random walks, 0.9 ends in worse minima
+
 
 class Clustering(NamedTuple):
     centres: Centres
@@ -32,18 +36,37 @@ def spread_centres(averager: Averager, count: int, random: np.random.RandomState
 
 
 def cluster(
-    averager: Averager, centres: Centres, max_iter: int, steps: int, tol: float, advance: Callable[[float], None]
+    averager: Averager, centres: Centres, max_iter: int, tol: float, advance: Callable[[float], None]
 ) -> Clustering:
-    """Each iteration takes `steps` of DBA and assigns the series again. None raises the inertia."""
-    found = _assigned(averager, centres)
+    """Each iteration takes a few steps of DBA and assigns the series again. None raises the inertia.
+
+    Plain DBA creeps, and stops at the first of many shallow minima, so each step starts some way further along the
+    last one (Nesterov's momentum). An iteration that gains too little is followed by a plain one, which decides
+    whether the run has ended.
+    """
+    best = _assigned(averager, centres)
+    earlier, plain = best.centres, False
     for iteration in range(1, max_iter + 1):
-        before = found.inertia
-        found = _assigned(averager, averager.refined(found.centres, found.labels, steps, tol))
-        found = found._replace(iterations=iteration)
+        centres = best.centres
+        for _ in range(max(_STEPS, _FIRST_STEPS // iteration)):
+            start = centres if plain else _ahead(centres, earlier, averager.largest)
+            earlier, (centres, _) = centres, averager.step(start, best.labels)
+        found = _assigned(averager, centres)
+        stalled = best.inertia - found.inertia <= tol * best.inertia
+        best = min(found, best, key=lambda clustering: clustering.inertia)._replace(iterations=iteration)
+        if any(kept is not mean for kept, mean in zip(best.centres, centres, strict=True)):
+            earlier = best.centres  # the last step does not lead to these
         advance(1)
-        if before - found.inertia <= tol * before:
+        if stalled and plain:
             break
-    return found
+        plain = stalled
+    return best
+
+
+def _ahead(centres: Centres, earlier: Centres, largest: np.ndarray) -> Centres:
+    """Within the data's magnitudes, which have been checked for overflow."""
+    moved = (now + _MOMENTUM * (now - before) for now, before in zip(centres, earlier, strict=True))
+    return [centre.clip(-largest, largest).astype(centre.dtype) for centre in moved]
 
 
 def _assigned(averager: Averager, centres: Centres) -> Clustering:

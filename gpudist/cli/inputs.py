@@ -8,7 +8,7 @@ from gpudist.datasets import Dataset
 from gpudist.files import load
 
 FORMATS = "a .csv, .tsv or UCR text file, wide or long; .ts; .arff; or .npy"
-FILE_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "skip_rows", "padded")
+FILE_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "by_column", "skip_rows", "padded")
 
 
 def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = False) -> None:
@@ -30,6 +30,7 @@ def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = Fa
             action=argparse.BooleanOptionalAction,
             help="a 3-D .npy file is (series, channels, time) rather than (series, time, channels)",
         )
+    group.add_argument("--by-column", action=argparse.BooleanOptionalAction, help="each column is a series")
     group.add_argument("--label-column", metavar="COLUMN", help="the labels")
     group.add_argument("--id-column", metavar="COLUMN", help="in a long table, the series that a row belongs to")
     group.add_argument("--time-column", metavar="COLUMN", help="in a long table, the times")

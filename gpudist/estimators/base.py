@@ -41,7 +41,7 @@ class SeriesEstimator(BaseEstimator):
         return super().get_params(deep) | self._extra_options()
 
     def set_params(self, **params: Any) -> Self:
-        vars(self).update({name: params[name] for name in self._possible_options() if name in params})
+        self.__dict__.update({name: params[name] for name in self._possible_options() if name in params})
         return super().set_params(**params)
 
     def _options(self) -> dict[str, Any]:
@@ -62,8 +62,8 @@ class SeriesEstimator(BaseEstimator):
         if reset:
             self._unpickled = False
         if reset and not is_table:
-            vars(self).pop("feature_names_in_", None)
-            vars(self).pop("n_features_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
+            self.__dict__.pop("n_features_in_", None)
             if not series.ragged:
                 self.n_features_in_ = series.longest
         return series

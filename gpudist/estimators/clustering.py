@@ -24,8 +24,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
     """k-means under DTW, with DBA averages for centres. `inertia_` is the summed squared DTW to them.
 
     `init` is "k-means++", "random" or a collection of centres; each centre keeps the length that it starts with. The
-    best of `n_init` starts is kept. An iteration takes up to `barycenter_steps` of DBA, and a run ends when one lowers
-    the inertia by less than the share `tol`. Further keywords are the options that all calls share.
+    best of `n_init` starts is kept. A run ends when an iteration lowers the inertia by less than the share `tol`.
+    Further keywords are the options that all calls share.
     """
 
     def __init__(
@@ -35,7 +35,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         init: Any = "k-means++",
         n_init: int = 1,
         max_iter: int = 100,
-        barycenter_steps: int = 2,
         tol: float = 1e-5,
         random_state: Any = 0,
         band: int | None = None,
@@ -43,9 +42,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         **options: Any,
     ) -> None:
         self.n_clusters, self.init, self.n_init, self.random_state = n_clusters, init, n_init, random_state
-        self.max_iter, self.barycenter_steps, self.tol = max_iter, barycenter_steps, tol
+        self.max_iter, self.tol = max_iter, tol
         self.band, self.device = band, device
-        vars(self).update(options)
+        self.__dict__.update(options)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._fit(X, self.init)
@@ -53,8 +52,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
 
     @reads_tensors
     def _fit(self, X: Any, init: Any) -> None:
-        sizes = ("n_clusters", "n_init", "max_iter", "barycenter_steps")
-        count, starts, max_iter, steps = (whole_number(name, getattr(self, name), least=1) for name in sizes)
+        sizes = ("n_clusters", "n_init", "max_iter")
+        count, starts, max_iter = (whole_number(name, getattr(self, name), least=1) for name in sizes)
         tol, options = real_number("tol", self.tol, least=0), self._options()
         channels_first, random = checked_options("KMeans", options), check_random_state(self.random_state)
         series, given = self._read(X, reset=True), None
@@ -76,7 +75,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
             return spread_centres(averager, count, random)
 
         with progress_bar(averager.progress, starts * max_iter, "iterations") as advance:
-            runs = (cluster(averager, start(), max_iter, steps, tol, advance) for _ in range(starts))
+            runs = (cluster(averager, start(), max_iter, tol, advance) for _ in range(starts))
             best = min(runs, key=lambda run: run.inertia)
         if (distinct := len(np.unique(best.labels))) < count:
             message = f"X holds only {distinct} series that differ under DTW, fewer than n_clusters={count}"

@@ -81,7 +81,7 @@ class _Voters(_Neighbours):
     ) -> None:
         self.n_neighbors, self.weights, self.metric = n_neighbors, weights, metric
         self.band, self.device, self.metric_params = band, device, metric_params
-        vars(self).update(options)
+        self.__dict__.update(options)
 
     def _targets(self, y: Any) -> np.ndarray:
         if not callable(self.weights) and not (
@@ -190,7 +190,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     ) -> None:
         self.n_neighbors, self.mode, self.metric = n_neighbors, mode, metric
         self.band, self.device, self.metric_params = band, device, metric_params
-        vars(self).update(options)
+        self.__dict__.update(options)
 
     @reads_tensors
     def fit(self, X: Any, y: Any = None) -> Self:

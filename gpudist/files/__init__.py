@@ -10,7 +10,7 @@ from gpudist.datasets import Dataset
 from gpudist.files.arff import read_arff
 from gpudist.files.contents import Contents, Loaded
 from gpudist.files.layout import Choices, Column, is_header, layout_of
-from gpudist.files.long import from_long, read_long
+from gpudist.files.long import from_long, read_by_column, read_long
 from gpudist.files.npy import read_npy
 from gpudist.files.padding import from_padded
 from gpudist.files.table import rows_of, split_header
@@ -32,6 +32,7 @@ def load(
     id_column: Column | None = None,
     time_column: Column | None = None,
     columns: Sequence[Column] | None = None,
+    by_column: bool | None = None,
     skip_rows: int | None = None,
     padded: bool | None = None,
 ) -> Loaded:
@@ -43,11 +44,13 @@ def load(
 
     The other options are for text tables whose header does not tell enough. `labelled` says whether the first column
     holds labels. A column is given by its heading, its number from 1, or "last"; `columns` are those of the values.
+    `by_column` says whether each column is a series.
 
     Raises ValueError, naming the file and line, for anything that could be misread.
     """
     path = Path(path)
     labelled = None if labelled is None else flag("labelled", labelled)
+    by_column = None if by_column is None else flag("by_column", by_column)
     padded = None if padded is None else flag("padded", padded)
     skip_rows = None if skip_rows is None else whole_number("skip_rows", skip_rows, least=0)
     if labelled is False and label_column is not None:
@@ -55,8 +58,10 @@ def load(
     columns = [columns] if isinstance(columns, str | int) else columns
     check_supported(path)
     if reader := READERS.get(path.suffix.lower()):
+        if columns or by_column:
+            raise ValueError(f"{path}: only text tables have columns to choose")
         return reader(path).loaded(path, padded)
-    choices = Choices(labelled, label_column, id_column, time_column, columns)
+    choices = Choices(labelled, label_column, id_column, time_column, columns, by_column)
     return _read_table(path, choices, skip_rows).loaded(path, padded)
 
 
@@ -75,6 +80,6 @@ def _read_table(path: Path, choices: Choices, skip_rows: int | None) -> Contents
     if (first := next(rows, None)) is None:
         raise ValueError(f"{path}: holds no series")
     layout = layout_of(header, first, choices)
-    if layout.long:
-        return read_long(header, chain([first], rows), layout)
+    if layout.kind != "wide":
+        return (read_long if layout.kind == "long" else read_by_column)(header, chain([first], rows), layout)
     return read_wide(header, chain([first], rows), layout, top_is_settled=skip_rows is not None)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from gpudist.files.contents import Contents
 from gpudist.files.labels import label_in
 from gpudist.files.layout import LABEL_HEADINGS, keyword
 from gpudist.files.table import Row, lines_of
+
+# What SciPy lets through from a malformed file, besides its own error.
+_MALFORMED = (ValueError, IndexError, NotImplementedError, AssertionError, csv.Error, re.error)
 
 
 def read_arff(path: Path) -> Contents:
@@ -24,7 +28,7 @@ def read_arff(path: Path) -> Contents:
         raise ValueError(f"{path}: ends before a line with @data; it is not a complete .arff file") from None
     except UnicodeEncodeError:
         raise ValueError(f"{path}: the labels of an .arff file must be ASCII") from None
-    except (arff.ArffError, ValueError, IndexError, NotImplementedError, AssertionError, csv.Error) as error:
+    except (arff.ArffError, *_MALFORMED) as error:
         line = text.getvalue().count("\n", 0, max(0, text.tell() - 1)) + 1
         cause = "too few values" if isinstance(error, IndexError) else str(error).strip()[:200]
         raise Row(path, line, []).error(f"cannot be read as .arff: {cause}") from None

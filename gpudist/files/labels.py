@@ -5,7 +5,7 @@ import reprlib
 import unicodedata
 from decimal import Decimal
 
-from gpudist.files.table import Row, number_in
+from gpudist.files.table import Row, number_in, plain
 
 Label = int | float | str
 
@@ -22,5 +22,5 @@ def label_in(text: str, row: Row) -> Label:
         raise row.error("the label is missing")
     if not number.is_integer() or number == 0:  # 0e999999999999999999999 is beyond Decimal
         return number or 0
-    exact = int(Decimal(text.replace(",", ".")))  # float64 would merge long identifiers
+    exact = int(Decimal(plain(text)))  # float64 would merge long identifiers
     return exact if abs(exact) < 2**63 else str(exact)

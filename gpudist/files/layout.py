@@ -2,9 +2,10 @@
 
 import re
 import string
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gpudist.files.table import Row, number_in
 
@@ -15,6 +16,7 @@ INDEX_HEADINGS = frozenset(("", "index", "unnamed:_0"))
 TIME_HEADINGS = frozenset(("date", "datetime", "ds", "step", "t", "time", "time_step", "timepoint", "timestamp"))
 ID_HEADINGS = re.compile(r"(.+_)?id|case|instance|series")
 CHANNEL_STEMS = frozenset(("ch", "channel", "dim", "feature", "value", "var"))
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A run of numbers this long, such as 1990, 1991, ..., is more likely headings or times than a series.
 SUSPICIOUS_COUNT = 5
 
@@ -27,12 +29,13 @@ class Choices(NamedTuple):
     id_column: Column | None = None
     time_column: Column | None = None
     columns: Sequence[Column] | None = None
+    by_column: bool | None = None
 
 
 class Layout(NamedTuple):
     """Positions of columns, from 0."""
 
-    long: bool  # a row is one step of a series, not a whole one
+    kind: Literal["wide", "long", "by column"]  # a row is a series, a step of one, or a step of all
     label: int | None
     id: int | None
     time: int | None
@@ -58,67 +61,111 @@ def position_of(path: Path, column: Column, headings: list[str], width: int) -> 
 
 def is_header(row: Row) -> bool:
     """Whether the row can only be column names. A series with mistyped values must not pass for one."""
-    first, *rest = (cell.strip().lower() for cell in row.cells)
-    if rest and keyword(rest[-1]) in LABEL_HEADINGS:
-        return True
-    if not rest or (first and number_in(first) is not None):
+    first, *rest = cells = [cell.strip().lower() for cell in row.cells]
+    if not rest:
         return False
-    are_names = len(set(rest)) == len(rest) and all(cell[:1].isalpha() and number_in(cell) is None for cell in rest)
-    if keyword(first) not in LABEL_HEADINGS | INDEX_HEADINGS and not ID_HEADINGS.fullmatch(keyword(first)):
-        return are_names and len(rest) > 1
-    are_numbered = rest in ([str(start + step) for step in range(len(rest))] for start in (0, 1))
-    return are_names or are_numbered or not LABEL_HEADINGS.isdisjoint(map(keyword, rest))
+    is_word = [number_in(cell) is None for cell in cells]
+    if keyword(rest[-1]) in LABEL_HEADINGS or (is_word[-1] and len(rest) > 2 and _count_up(cells[:-1], 0)):
+        return True
+    are_words = len(set(rest)) == len(rest) and all(is_word[1:])
+    if keyword(first) in LABEL_HEADINGS | INDEX_HEADINGS or ID_HEADINGS.fullmatch(keyword(first)):
+        numbered = any(_count_up(rest[:-1] if is_word[-1] else rest, start) for start in (0, 1))
+        return are_words or numbered or not LABEL_HEADINGS.isdisjoint(map(keyword, rest))
+    return is_word[0] and are_words and len(rest) > 1 and all(cell[0].isalpha() for cell in rest)
+
+
+def _count_up(cells: list[str], start: int) -> bool:
+    return cells == [str(start + step) for step in range(len(cells))]
 
 
 def layout_of(header: Row | None, first: Row, choices: Choices) -> Layout:
+    top = header or first
     headings = [cell.strip() for cell in header.cells] if header else []
-    top, keywords = header or first, list(map(keyword, headings))
-    width = len(top.cells)
-    label, id_, time = (
-        None if column is None else position_of(top.path, column, headings, width)
-        for column in (choices.label_column, choices.id_column, choices.time_column)
-    )
-    chosen = [position_of(top.path, column, headings, width) for column in choices.columns or ()]
-    if len(taken := [at for at in (label, id_, time, *chosen) if at is not None]) > len(set(taken)):
-        raise ValueError(f"{top.path}: one column is named for two purposes")
-    free = {at: name for at, name in enumerate(keywords) if at not in taken}
-
-    def headed(option: str, given: int | None, found: list[int]) -> int | None:
-        if given is None and len(found) > 1:
-            names = " and ".join(repr(headings[at]) for at in found[:2])
-            raise top.error(f"{names} could both be the {option} column; pass {option}_column={headings[found[0]]!r}")
-        return found[0] if given is None and found else given
-
-    asked_long = id_ is not None or time is not None
-    label = headed("label", label, [at for at, name in free.items() if name in LABEL_HEADINGS])
-    id_ = headed("id", id_, [at for at, name in free.items() if ID_HEADINGS.fullmatch(name)])
-    time = headed("time", time, [at for at, name in free.items() if name in TIME_HEADINGS])
-    index = 0 if free.get(0) in INDEX_HEADINGS else None
-    others = [at for at in range(width) if at not in (label, id_, time, index)]
+    label, id_, time, chosen = _roles(top, headings, choices)
+    index = 0 if headings and keyword(headings[0]) in INDEX_HEADINGS and 0 not in (label, id_, time, *chosen) else None
+    others = [at for at in range(len(top.cells)) if at not in (label, id_, time, index)]
     if choices.labelled is False and label is not None:
         raise top.error(f"column {label + 1} is headed {headings[label]!r}, so it is no sample; drop labelled=False")
+    if choices.by_column:
+        if label is not None or id_ is not None:
+            raise top.error("by_column=True takes a column for each series, and none of labels or ids")
+        return Layout("by column", None, None, time, chosen or others)
 
-    if asked_long or (time is not None and not chosen) or (time is not None and id_ is not None):
-        if id_ is None:
+    asked_long = choices.id_column is not None or choices.time_column is not None
+    if choices.by_column is None and id_ is None and (time is not None or (index == 0 and _DATE.match(first.cell(0)))):
+        raise top.error(
+            "the rows have times. Pass by_column=True if each column is a series, by_column=False if each row is, "
+            f"or id_column={(headings[others[0]] if headings and others else 1)!r} or the like for a long table"
+        )
+    if id_ is not None and (asked_long or (time is not None and choices.by_column is None)):
+        if not asked_long and _numbered([keyword(headings[at]) for at in chosen or others]):
             raise top.error(
-                "with a column of times this is a long table, but no column is known to name each row's series; "
-                f"pass id_column={(headings[others[0]] if headings and others else 1)!r} or the like"
-            )
-        if not asked_long and _numbered([keywords[at] for at in chosen or others]):
-            raise top.error(
-                f"each row could be one series or one step. Pass id_column={headings[id_]!r} if rows are steps; "
-                f"if they are series, remove the column {headings[time or 0]!r}"
+                f"each row could be one series or one step. Pass id_column={headings[id_]!r} if rows are steps, "
+                "or by_column=False if they are series"
             )
         if choices.labelled and label is None:
             raise top.error("no column is known to hold the labels; pass label_column='last' or the like")
-        return Layout(True, label, id_, time, chosen or others)
+        return Layout("long", label, id_, time, chosen or others)
 
     guessed = False
     if label is None and choices.labelled is not False and others and others[0] not in chosen:
-        like_samples = len(others) > 1 and bool(header) and len({_stem(keywords[at]) for at in others[:2]}) == 1
+        like_samples = len(others) > 1 and bool(header) and len({_stem(headings[at]) for at in others[:2]}) == 1
         if choices.labelled or not (like_samples or id_ is not None):
             label, guessed = others.pop(0), not choices.labelled
-    return Layout(False, label, index if id_ is None else id_, None, chosen or (others if header else None), guessed)
+    if header and not chosen:
+        _check_alike(header, [headings[at] for at in others])
+        _check_order(header, [headings[at] for at in others])
+    return Layout("wide", label, index if id_ is None else id_, None, chosen or (others if header else None), guessed)
+
+
+def _roles(top: Row, headings: list[str], choices: Choices) -> tuple[int | None, int | None, int | None, list[int]]:
+    """The columns of labels, ids and times, as given or as headed, and the values if they are given."""
+    label, id_, time = (
+        None if column is None else position_of(top.path, column, headings, len(top.cells))
+        for column in (choices.label_column, choices.id_column, choices.time_column)
+    )
+    chosen = [position_of(top.path, column, headings, len(top.cells)) for column in choices.columns or ()]
+    if len(taken := [at for at in (label, id_, time, *chosen) if at is not None]) > len(set(taken)):
+        raise ValueError(f"{top.path}: one column is named for two purposes")
+
+    def headed(role: str, given: int | None, fits: Callable[[str], object]) -> int | None:
+        found = [at for at, heading in enumerate(headings) if at not in taken and fits(keyword(heading))]
+        if given is None and len(found) > 1:
+            names = " and ".join(repr(headings[at]) for at in found[:2])
+            raise top.error(f"{names} could both be the {role} column; pass {role}_column={headings[found[0]]!r}")
+        return found[0] if given is None and found else given
+
+    return (
+        headed("label", label, LABEL_HEADINGS.__contains__),
+        headed("id", id_, ID_HEADINGS.fullmatch),
+        headed("time", time, TIME_HEADINGS.__contains__),
+        chosen,
+    )
+
+
+def _check_alike(header: Row, names: list[str]) -> None:
+    """Among x0, x1, x2, a column y is no sample."""
+    stems = Counter(_stem(name) for name in names if name[-1:].isdigit())
+    for stem, count in stems.most_common(1):
+        odd = [name for name in names if not name[-1:].isdigit() and name != stem]
+        if odd and count > max(2, len(names) / 2):
+            raise header.error(
+                f"the column {odd[0]!r} is not headed like the samples. "
+                f"Pass label_column={odd[0]!r} if it holds the labels, or else remove or rename it"
+            )
+
+
+def _check_order(header: Row, names: list[str]) -> None:
+    """Sorting columns by name gives t0, t1, t10, t2."""
+    steps = [re.fullmatch(r"([^\d-]*)([0-9]{1,18})", name) for name in names]
+    if len({step and step[1] for step in steps}) == 1 and all(steps):
+        numbers = [int(step[2]) for step in steps if step]
+        if numbers != sorted(numbers):
+            at = next(at for at in range(1, len(numbers)) if numbers[at] < numbers[at - 1])
+            raise header.error(
+                f"the column {names[at]!r} comes after {names[at - 1]!r}. Put the samples in order of time, "
+                f"or if they are, pass skip_rows={header.line}"
+            )
 
 
 def _stem(name: str) -> str:

@@ -49,7 +49,7 @@ def from_long(table: Any, *, id: Hashable, time: Hashable = None, values: Any = 
 
 def _key_column(table: Any, name: Hashable) -> np.ndarray:
     column, pandas = np.asarray(table[name]), sys.modules.get("pandas")
-    for row in np.flatnonzero(pandas.isna(column) if pandas else (column != column) | np.equal(column, None))[:1]:
+    for row in np.flatnonzero(pandas.isna(column) if pandas else [item is None or item != item for item in column])[:1]:
         raise ValueError(f"column {name!r} has no value in row {row}")
     return column
 
@@ -69,7 +69,7 @@ def read_long(header: Row | None, rows: Iterable[Row], layout: Layout) -> Conten
         if header and row.cells == header.cells:
             raise row.error("the header is repeated; delete this line")
         row.check_width(top)
-        ids.append(sys.intern(row.cell(layout.id or 0)))
+        ids.append("all" if layout.id is None else sys.intern(row.cell(layout.id)))
         if not ids[-1] or not positions:
             raise row.error("the id is missing" if positions else "no column is left to hold the values")
         if layout.time is not None:
@@ -87,6 +87,13 @@ def read_long(header: Row | None, rows: Iterable[Row], layout: Layout) -> Conten
     return _grouped(
         np.array(ids), _or_none(times), channels, _or_none(labels), lambda at: f"{row.path}, line {lines[at]}"
     )
+
+
+def read_by_column(header: Row | None, rows: Iterable[Row], layout: Layout) -> Contents:
+    """A column for each series, which reads as the channels of a single one."""
+    (steps,) = read_long(header, rows, layout).series
+    names = [header.cell(position) for position in layout.values or ()] if header else []
+    return Contents(np.ascontiguousarray(steps.reshape(len(steps), -1).T), ids=names)
 
 
 def _or_none(column: Sequence[Label]) -> np.ndarray | None:
@@ -130,7 +137,7 @@ def _grouped(
     continues = owners[before] == owners[after]
     if times is not None:
         for row in after[continues & (times[before] == times[after])][:1]:
-            raise ValueError(f"{place(row)}: series {str(ids[row])!r} already has a row with this time")
+            raise ValueError(f"{place(row)}: its series already has a row with this time")
     if labels is not None:
         for row in after[continues & (labels[before] != labels[after])][:1]:
             raise ValueError(f"{place(row)}: series {str(ids[row])!r} has another label on other rows")

@@ -90,11 +90,15 @@ def _is_title(row: Row, below: list[Row], is_header: Callable[[Row], bool]) -> b
     return not any(rest) and len(row.cells) < min(len(other.cells) for other in below[-3:])
 
 
+def plain(number: str) -> str:
+    return number.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+
+
 def number_in(cell: str) -> float | None:
     if "_" in cell:  # Python would read 1_2 as 12
         return None
     try:
-        return np.nan if cell.strip().lower() in MISSING else float(cell.replace(",", "."))
+        return np.nan if cell.strip().lower() in MISSING else float(plain(cell))
     except ValueError:
         return None
 

@@ -17,7 +17,8 @@ _LONG_TABLE_RISES = 10  # by chance, the first samples of a class rise so often 
 
 
 def read_wide(header: Row | None, rows: Iterable[Row], layout: Layout, *, top_is_settled: bool) -> Contents:
-    numbers, series, widths, labels, ids = NumberReader(), [], [], [], []
+    numbers, widths, labels, ids = NumberReader(), [], [], []
+    series: list[np.ndarray] = []
     for row in rows:
         if not series:
             first = row
@@ -35,8 +36,8 @@ def read_wide(header: Row | None, rows: Iterable[Row], layout: Layout, *, top_is
         raise first.error(
             f"this could be a header or a series. Pass skip_rows={first.line} to ignore it, or skip_rows=0 to keep it"
         )
-    for names in (labels, ids):
-        if names and str(names[-1]).lower() in SUMMARY_LABELS and names.count(names[-1]) == 1:
+    for names in (list(map(str, labels)), ids):
+        if names and names[-1].lower() in SUMMARY_LABELS and names.count(names[-1]) == 1:
             raise row.error(f"{names[-1]!r} looks like a summary of the rows above; delete this line or rename it")
     _refuse_long_table(header or first, layout, series, labels, ids)
 
@@ -77,7 +78,7 @@ def _refuse_long_table(top: Row, layout: Layout, series: list[np.ndarray], label
     if ids and (repeated := Counter(ids).most_common(1)[0])[1] > 1:
         raise top.error(
             f"the id {repeated[0]!r} is on {repeated[1]} rows. If each is one step of a series, "
-            f"pass id_column={(layout.id or 0) + 1}"
+            f"pass id_column={(layout.id or 0) + 1}; if these are labels, label_column={(layout.id or 0) + 1}"
         )
     latest: dict[Label, float] = {}
     for label, values in zip(labels if layout.guessed else (), series, strict=False):
