@@ -14,7 +14,7 @@ from gpudist.calls.tuning import choice
 from gpudist.calls.tuning.sample import class_numbers, splits
 from gpudist.engines.cpu import CpuEngine
 from tests.cases import walks
-from tests.test_published import published, split
+from tests.test_published import NAMES, published, split
 
 SPADE = ("plength", "ascale", "tscale", "slidestep")
 
@@ -224,9 +224,7 @@ def test_bad_input(change, error, message):
         gd.evaluate(**{"X": np.eye(4), "labels": [0, 1, 0, 1], "folds": 2, **change})
 
 
-@pytest.mark.parametrize(
-    "name", ["Beef", "CBF", "ECG200", "FaceFour", "GunPoint", "Lightning7", "MedicalImages", "SyntheticControl"]
-)
+@pytest.mark.parametrize("name", NAMES)
 def test_the_archive_s_learned_bands(data_folder, name):
     train, _ = split(data_folder, name)
     radii = [math.ceil(percent * train.series.shape[1] / 100) for percent in range(101)]

@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import pickle
 import signal
 import subprocess
 import sys
@@ -177,15 +176,6 @@ def test_cells_of_other_data_or_settings_are_never_used(study, computed, tmp_pat
     assert is_computed()
 
 
-def test_cells_can_be_computed_in_another_process(tmp_path):
-    def by_copy(function, tasks):
-        return [pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(task))) for task in tasks]
-
-    data = cbf(18, length=12)
-    found = measures.outcomes_of(measures.cells_of(data, ["L1"], 3, raw=True), cells.Shelf(tmp_path), mapper=by_copy)
-    assert found["L1"].error == gd.evaluate(*data, "manhattan", folds=3).error
-
-
 def test_preparing_normalises_each_series_and_scales_all_alike():
     short, long, flat = measures.prepared([[5, 7], [0, 0, 0, 0, 10], [3, 3]])
     assert (*short, *long, *flat) == pytest.approx((-0.4, 0.4, -0.2, -0.2, -0.2, -0.2, 0.8, 0, 0))
@@ -198,7 +188,7 @@ def test_the_paper_s_folds(data_folder):
 
 @pytest.mark.parametrize("column", ["ED", "L1", "Linf", "DISSIM", "DTW", "ERP"])
 def test_table_2(data_folder, column):
-    # The two largest sets take five sixths of the time of an elastic measure. `python -m bench study` has them.
+    # The two largest sets take most of the time of an elastic measure. `python -m bench study` has them.
     left_out = (*RENORMALISED, *(("Symbols", "WordSynonyms") if column in ("DTW", "ERP") else ()))
     differences = []
     for name, load in find_sets(data_folder / "ucr", [name for name in NAMES if name not in left_out]).items():

@@ -17,8 +17,8 @@ from gpudist.calls.tuning.sample import Sample
 from gpudist.core.arrays import to_host
 from gpudist.measures import configure, lookup, on_arrays
 
-# Sharing work keeps numbers for every pair, some 200 MB for this many series. `knn` needs none, and prunes well there.
-MOST_SERIES_IN_A_MATRIX = 2500
+# Sharing work keeps bounds for every pair, up to 500 MB for this many series. `knn` is slower, but keeps none.
+MOST_SERIES_IN_A_MATRIX = 2000
 
 
 def choose(

@@ -13,7 +13,8 @@ from gpudist.core.collection import Collection
 from gpudist.measures import configure, lookup
 from gpudist.measures.spade import nearest_others
 
-Task, Found = TypeVar("Task"), TypeVar("Found")
+Task = TypeVar("Task")
+Found = TypeVar("Found")
 
 _QUERIES_AT_A_TIME = 256  # enough to pay for laying out the references' patterns
 
