@@ -17,6 +17,7 @@ SUITES = [
     "search",
     "study",
     "clustering",
+    "large",
     "gpu",
 ]
 

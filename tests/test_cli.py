@@ -122,6 +122,14 @@ def test_matrix_of_two_files_keeps_every_bit(run, output):
     )
 
 
+@pytest.mark.parametrize("output", ["out.npy", "out.csv"])
+def test_matrix_condensed(run, output):
+    assert run(f"matrix data.npy --condensed -o {output} --json").json["shape"] == [10]
+    written = np.load(output) if output.endswith("npy") else np.loadtxt(output)
+    np.testing.assert_array_equal(written, gpudist.pdist(np.load("data.npy")))
+    assert "one file" in run("matrix data.npy data.npy --condensed -o out.npy").err
+
+
 def test_matrix_of_float32_channels(run):
     series = SERIES.reshape(5, 2, 6).astype(np.float32)
     np.save("single.npy", series)
@@ -195,7 +203,7 @@ def test_messages_keep_the_users_own_words(run):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
-def test_an_interrupted_matrix_leaves_nothing(tmp_path, stop):
+def test_an_interrupted_matrix_leaves_no_result(tmp_path, stop):
     np.save(tmp_path / "long.npy", np.random.default_rng(0).normal(size=(1000, 2000)))
     command = [sys.executable, "-m", "gpudist", "matrix", "long.npy", "-o", "out.npy", "--device", "cpu"]
     with subprocess.Popen(
@@ -206,11 +214,11 @@ def test_an_interrupted_matrix_leaves_nothing(tmp_path, stop):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits "ignore".
     ) as process:
         try:
-            while process.poll() is None and not any(draft.stat().st_size for draft in tmp_path.glob(".*.part")):
+            while process.poll() is None and not any(draft.stat().st_size for draft in tmp_path.glob("*.partial")):
                 time.sleep(0.01)
             process.send_signal(stop)
             _, err = process.communicate(timeout=120)
         finally:
             process.kill()
     assert (process.returncode, err) == (130, "gpudist matrix: interrupted\n")
-    assert [path.name for path in tmp_path.iterdir()] == ["long.npy"]
+    assert [path.name for path in tmp_path.glob("*.npy")] == ["long.npy"]

@@ -1,7 +1,9 @@
 """Dask, on a real cluster of processes on loopback."""
 
+import json
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,8 @@ from distributed import Client, LocalCluster
 
 import gpudist as gd
 from gpudist.calls.large import cluster
+from gpudist.cli import main
+from gpudist.datasets import cbf
 from gpudist.measures import METRICS
 from gpudist.vocabulary import absolute, minimum
 from tests.cases import walks
@@ -58,6 +62,29 @@ def test_a_users_own_measure_travels(client, monkeypatch):
 def test_a_device_is_looked_for_on_the_workers(client):
     with pytest.raises(gd.DeviceError, match="'cuda:99' cannot be used"):
         gd.pdist(X, device="cuda:99", client=client)
+
+
+@pytest.mark.parametrize(
+    ("command", "field"),
+    [
+        ("classify data.tsv data.tsv", "predictions"),
+        ("matrix data.tsv -o {}.npy", "shape"),
+        ("study measures data.tsv -o {} --measures L1 DTW_c --folds 2", "comparisons"),
+    ],
+)
+def test_commands_take_a_scheduler(client, tmp_path, monkeypatch, capsys, command, field):
+    monkeypatch.chdir(tmp_path)
+    series, labels = cbf(18, length=12)
+    np.savetxt("data.tsv", np.c_[labels, series], delimiter="\t")
+    sent, send, results = [], cluster._send, []
+    monkeypatch.setattr(cluster, "_send", lambda *arguments: sent.append(1) or send(*arguments))
+    for name, flags in (("here", []), ("there", ["--scheduler", client.scheduler.address])):
+        assert main([*command.format(name).split(), "--json", *flags]) == 0
+        results.append(json.loads(capsys.readouterr().out)[field])
+        assert bool(sent) == bool(flags)
+    assert results[0] == results[1]
+    for here in [*tmp_path.glob("here.npy"), *tmp_path.glob("here/*errors.csv")]:
+        assert here.read_bytes() == Path(str(here).replace("here", "there")).read_bytes()
 
 
 def test_only_a_client_will_do():

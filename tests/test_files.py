@@ -1,7 +1,6 @@
 """Reading wide tables and .npy files, writing matrices, and the generated data sets."""
 
 import csv
-import shutil
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ import pytest
 import cpu_ref
 from gpudist.datasets import cbf, two_patterns
 from gpudist.files import load
-from gpudist.files.output import matrix_file
+from gpudist.files.output import draft_of, write_matrix
 
 CLEAN = "1\t0.5\t-1.25\t3\n2\t4\t5.5\t-6\n"
 SERIES = [[0.5, -1.25, 3], [4, 5.5, -6]]
@@ -190,22 +189,14 @@ class TestMatrixFile:
     @pytest.mark.parametrize("dtype", [np.float32, np.float64])
     def test_keeps_every_bit(self, tmp_path, name, dtype):
         values = np.random.default_rng(0).random((3, 4), dtype)
-        with matrix_file(tmp_path / name, values.shape, values.dtype) as matrix:
-            matrix[:] = values
+        write_matrix(tmp_path / name, values)
         np.testing.assert_array_equal(load(tmp_path / name, labelled=False).series, values)
 
     def test_an_interruption_leaves_the_old_file(self, tmp_path, name):
         (tmp_path / name).write_text("old")
-        with pytest.raises(KeyboardInterrupt), matrix_file(tmp_path / name, (2, 2), np.dtype(float)):
+        with pytest.raises(KeyboardInterrupt), draft_of(tmp_path / name):
             raise KeyboardInterrupt
         assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "old"}
-
-
-def test_a_matrix_larger_than_the_disk_is_refused(tmp_path):
-    shape = (2, shutil.disk_usage(tmp_path).total)
-    with pytest.raises(OSError, match="GB free"), matrix_file(tmp_path / "m.npy", shape, np.dtype(float)):
-        pass
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(("generate", "classes"), [(cbf, 3), (two_patterns, 4)])

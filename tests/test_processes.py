@@ -1,11 +1,14 @@
 """Threads, forks, Ctrl-C and start-up."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
@@ -66,3 +69,24 @@ except KeyboardInterrupt:
             assert process.wait(timeout=60) == 42
         finally:
             process.kill()
+
+
+def test_under_joblib():
+    X = walks(2, [40] * 30)
+    for backend in ("threading", "loky"):
+        results = joblib.Parallel(2, backend)(joblib.delayed(gd.pdist)(X, band=band, device="cpu") for band in (1, 5))
+        np.testing.assert_array_equal(results, [gd.pdist(X, band=band) for band in (1, 5)])
+
+
+def test_a_read_only_install_and_home(tmp_path):
+    """Root may write anywhere, so a file stands wherever a cache folder would go."""
+    for package in (gd, cpu_ref):
+        source = Path(package.__file__).parent
+        shutil.copytree(source, tmp_path / source.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in [path for path in tmp_path.rglob("*") if path.is_dir()]:
+        (folder / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    environment = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+    script = "import gpudist, cpu_ref; print(gpudist.__file__, gpudist.distance([0], [3]), cpu_ref.distance([0], [4]))"
+    printed = python(script, cwd=tmp_path, env=environment | {"HOME": str(tmp_path / "home")})
+    assert printed.split() == [str(tmp_path / "gpudist" / "__init__.py"), "3.0", "4.0"]

@@ -20,7 +20,7 @@ from gpudist.core import intake
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import whole_number
 from gpudist.core.window import WINDOW_OPTIONS
-from gpudist.files.output import check_destination, matrix_file
+from gpudist.files.output import check_destination, write_matrix
 from gpudist.files.single import Single, read_single
 from gpudist.plots import check_figure_path
 from gpudist.plots.alignment import plot_alignment
@@ -67,8 +67,7 @@ def run(arguments: argparse.Namespace) -> Result:
     lines = {"A": _described(x, files[0]), "B": _described(y, files[1]), "measure": measure}
     lines |= {"distance": f"{found.distance:.10g}", "time": f"{seconds:.2f} s", "path": f"{len(found.path):,} steps"}
     if output:
-        with matrix_file(output, found.path.shape, found.path.dtype) as rows:
-            rows[:] = found.path
+        write_matrix(output, found.path)
     lines["path"] += f", written to {output}" if output else "; -o FILE writes them"
     if arguments.plot:
         title, names = f"{measure}: distance {found.distance:.6g}", [path.name for path in paths]

@@ -18,6 +18,7 @@ import gpudist
 from gpudist.cli.inputs import add_file_options, describe_data, read
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
+from gpudist.cli.scheduler import add_scheduler_option, connected
 from gpudist.datasets import Dataset
 
 
@@ -33,6 +34,7 @@ class Score(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("Y", metavar="TRAIN", type=Path, help="the labelled series to search")
     parser.add_argument("X", metavar="TEST", type=Path, help="the labelled series to classify")
+    add_scheduler_option(parser)
     add_options(parser, default_dtype="float64")
     add_file_options(parser, needs_labels=True)
 
@@ -47,7 +49,8 @@ def run(arguments: argparse.Namespace) -> Result:
     if known.isdisjoint(wanted):
         raise ValueError(f"{arguments.X}: shares no label with the training file, which has {sorted(known)[:5]}")
 
-    result = score(train, test, arguments.metric, **options)
+    with connected(arguments) as client:
+        result = score(train, test, arguments.metric, client=client, **options)
     error = (result.total - result.correct) / result.total
     lines = {"train": describe_data(train), "test": describe_data(test)}
     if unseen := sorted(wanted - known):

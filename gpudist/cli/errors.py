@@ -22,7 +22,7 @@ def explain(error: Exception, arguments: argparse.Namespace) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):
-        return f"out of memory. {error}".strip()
+        return f"out of memory. {error}".replace("out='result.npy'", "-o result.npy").strip()
     files = {side: str(path) for side in ("X", "Y") if (path := getattr(arguments, side, None))}
     message = " ".join(str(error).splitlines()).replace("gap=(latitude, longitude)", "--gap=LATITUDE,LONGITUDE")
     message = message.replace("with fill_gaps, and drop padding with from_padded", "with --fill-gaps")

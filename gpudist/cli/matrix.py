@@ -1,7 +1,8 @@
 """Write all distances within one file, or between two.
 
 Entry (i, j) is the distance from series i of FILE to series j of OTHER.
-The output appears only once it is complete.
+The output appears only once it is complete. After an interruption,
+the same command goes on with a .npy output from where it was.
 
 example:
   gpudist matrix GunPoint_TRAIN.tsv -o distances.npy --metric erp
@@ -11,13 +12,12 @@ import argparse
 import time
 from pathlib import Path
 
-import numpy as np
-
 import gpudist
 from gpudist.cli.inputs import FORMATS, add_file_options, describe_data, read
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
-from gpudist.files.output import check_destination, matrix_file
+from gpudist.cli.scheduler import add_scheduler_option, connected
+from gpudist.files.output import check_destination, write_matrix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, help="a .npy, .csv or .tsv file; .npy may be larger than memory"
     )
+    parser.add_argument("--condensed", action="store_true", help="only the pairs i < j of FILE, in SciPy's order")
+    add_scheduler_option(parser)
     add_options(parser)
     add_file_options(parser)
 
@@ -33,16 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     options, output = options_of(arguments), arguments.output
     paths = [path for path in (arguments.X, arguments.Y) if path is not None]
+    if arguments.condensed and arguments.Y:
+        raise ValueError("--condensed takes one file")
     check_destination(output, inputs=paths)
     sides = [read(path, arguments) for path in paths]
-    rows, columns = sides[0].series, sides[-1].series
-    shape = len(rows), len(columns)
-    # The file is laid out before the call, so the library's default has to be known here.
-    dtype = options.get("dtype", "float32" if rows[0].dtype == columns[0].dtype == np.float32 else "float64")
+    call = gpudist.pdist if arguments.condensed else gpudist.cdist
+    direct = output.suffix.lower() == ".npy"
 
     start = time.perf_counter()
-    with matrix_file(output, shape, np.dtype(dtype)) as out:
-        gpudist.cdist(rows, columns if arguments.Y else None, arguments.metric, out=out, **options)
+    with connected(arguments) as client:
+        collections = (side.series for side in sides)
+        result = call(*collections, metric=arguments.metric, out=output if direct else None, client=client, **options)
+    if not direct:
+        write_matrix(output, result[:, None] if arguments.condensed else result)
+    shape, dtype = result.shape, str(result.dtype)
     seconds = time.perf_counter() - start
 
     lines = {
@@ -50,7 +56,7 @@ def run(arguments: argparse.Namespace) -> Result:
         "columns": describe_data(sides[-1], arguments.channels_first),
         "measure": describe_measure(arguments),
         "time": f"{seconds:.2f} s",
-        "wrote": f"{output} ({shape[0]:,} by {shape[1]:,}, {dtype})",
+        "wrote": f"{output} ({' by '.join(f'{side:,}' for side in shape)}, {dtype})",
     }
     fields = {"metric": arguments.metric, "options": options, "output": str(output), "shape": shape, "dtype": dtype}
     return Result(aligned(lines), fields | {"seconds": seconds})

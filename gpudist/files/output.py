@@ -1,8 +1,6 @@
 """Writing a matrix so that its file is either complete or untouched."""
 
 import csv
-import errno
-import math
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -26,20 +24,14 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise ValueError(f"{path}: is also an input; choose another name for the output")
 
 
-@contextmanager
-def matrix_file(path: Path, shape: tuple[int, int], dtype: np.dtype) -> Iterator[np.ndarray]:
-    """An array to fill, which replaces `path` if the block ends well. For .npy it lives on disk, not in memory."""
+def write_matrix(path: Path, matrix: np.ndarray) -> None:
     check_destination(path)
     delimiter = DELIMITERS.get(path.suffix.lower())
     with draft_of(path) as draft:
         if delimiter is None:
-            _check_space(draft.parent, math.prod(shape) * dtype.itemsize)
-            mapped = np.lib.format.open_memmap(draft, "w+", dtype, shape)
-            yield mapped
-            mapped.flush()
+            with draft.open("wb") as binary:
+                np.save(binary, matrix)
         else:
-            matrix = np.empty(shape, dtype)
-            yield matrix
             with draft.open("w", newline="") as file:
                 # Python prints a float with the fewest digits that read back exactly.
                 csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(row.tolist() for row in matrix)
@@ -60,10 +52,3 @@ def draft_of(path: Path) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
-
-
-def _check_space(folder: Path, size: int) -> None:
-    """A memory-mapped file that outgrows its disk kills the process with no message."""
-    free = shutil.disk_usage(folder).free
-    if size > free:
-        raise OSError(errno.ENOSPC, f"the matrix needs {size / 1e9:,.2f} GB and the disk has {free / 1e9:,.2f} GB free")

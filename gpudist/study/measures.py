@@ -1,12 +1,13 @@
 """Table 2 of Ding et al. (2008): the 1-nearest-neighbour error of 13 measures on each data set."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpudist.calls.evaluation import evaluate
+from gpudist.calls.large.cluster import spread
 from gpudist.calls.normalize import znormalize
 from gpudist.calls.tuning.sample import Sample, splits
 from gpudist.datasets import Dataset
@@ -50,8 +51,6 @@ _SETS_BY_FOLDS = {  # under the names that the archive has had since 2018
 }
 PAPER_FOLDS = {name: folds for folds, names in _SETS_BY_FOLDS.items() for name in names.split()}
 
-Mapper = Callable[[Callable[[Cell], Outcome], Sequence[Cell]], Iterable[Outcome]]
-
 
 class Row(NamedTuple):
     folds: int
@@ -89,15 +88,19 @@ def compute(cell: Cell) -> Outcome:
 
 
 def outcomes_of(
-    cells: Mapping[str, Cell], shelf: Shelf, advance: Callable[[float], None] = lambda count: None, mapper: Mapper = map
+    cells: Mapping[str, Cell], shelf: Shelf, advance: Callable[[float], None] = lambda count: None, client: Any = None
 ) -> dict[str, Outcome]:
-    """Computes the cells that the shelf lacks, and puts each there as soon as `mapper` gives it."""
+    """Computes the cells that the shelf lacks, and puts each there as soon as it is done."""
     found = {name: outcome for name, cell in cells.items() if (outcome := shelf.get(cell))}
     advance(len(found))
-    missing = [name for name in cells if name not in found]
-    for name, outcome in zip(missing, mapper(compute, [cells[name] for name in missing]), strict=True):
+    missing = {name: cell for name, cell in cells.items() if name not in found}
+    for name, outcome in spread(client, missing, _compute_one, list(missing)):
         found[name] = outcome
         if not outcome.refusal:
             shelf.put(cells[name], outcome)
         advance(1)
     return {name: found[name] for name in cells}
+
+
+def _compute_one(cells: Mapping[str, Cell], name: str) -> Outcome:
+    return compute(cells[name])

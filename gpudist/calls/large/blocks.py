@@ -106,6 +106,10 @@ class _Order:
         # The cluster's threads stand in for ours.
         self._options = job.options | {"threads": job.options.get("threads") or 1}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker that has set up the job may be asked for its copy by another."""
+        return {name: value for name, value in vars(self).items() if name != "job"}
+
     @cached_property
     def job(self) -> Job:
         name = self._measure.name

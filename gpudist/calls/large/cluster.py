@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 Shared = TypeVar("Shared")
@@ -20,11 +20,19 @@ def thread_count(client: Any) -> int:
 def spread(
     client: Any, shared: Shared, work: Callable[[Shared, Task], Result], tasks: Iterable[Task]
 ) -> Generator[tuple[Task, Result], None, None]:
-    """Each task with its result, as they finish. `shared` travels once, and again only if every copy is lost."""
+    """Each task with its result, as they finish. `shared` travels once, and again only if every copy is lost.
+
+    With no client, the tasks are done here, in order.
+    """
+    if client is None:
+        yield from ((task, work(shared, task)) for task in tasks)
+        return
     from distributed import as_completed
 
     remaining, running, finished = iter(tasks), {}, as_completed(loop=client.loop)
-    copies = [_send(client, shared)]
+    if not (first := list(islice(remaining, 1))):
+        return
+    remaining, copies = chain(first, remaining), [_send(client, shared)]
 
     def submit(task: Task) -> None:
         future = client.submit(_run, work, copies[-1], _Opaque(task), pure=False)

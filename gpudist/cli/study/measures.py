@@ -13,12 +13,14 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median_low
+from typing import Any
 
-from gpudist.calls.matrices import distance
+from gpudist.calls.matrices import cdist
 from gpudist.calls.progress import progress_bar
 from gpudist.cli.inputs import add_file_options, read
 from gpudist.cli.options import ENGINE_OPTIONS, add_hardware_options, given
 from gpudist.cli.result import Result, tabulated
+from gpudist.cli.scheduler import add_scheduler_option, connected
 from gpudist.core.scalars import whole_number
 from gpudist.files.output import check_destination
 from gpudist.plots import require_matplotlib
@@ -48,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="of the splits; default: %(default)s")
     add("--raw", action="store_true", help="compare the series as they are, without z-normalising and scaling")
     add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
+    add_scheduler_option(parser)
     add_hardware_options(parser, default_dtype="float64")
     add_file_options(parser, needs_labels=True)
 
@@ -56,7 +59,8 @@ def run(arguments: argparse.Namespace) -> Result:
     columns = [name for name in COLUMNS if name in (arguments.measures or COLUMNS) and name not in arguments.without]
     if not columns:
         raise ValueError("--without leaves no measure")
-    table, notes = _table(arguments, columns)
+    with connected(arguments) as client:
+        table, notes = _table(arguments, columns, client)
     output, comparisons = arguments.output, compare(table, columns)
     write_table(output / ERRORS, table, columns, "error")
     write_table(output / DEVIATIONS, table, columns, "std")
@@ -82,11 +86,13 @@ def run(arguments: argparse.Namespace) -> Result:
     return Result(text, {"sets": sets, "comparisons": tests, "notes": notes, "files": paths})
 
 
-def _table(arguments: argparse.Namespace, columns: Sequence[str]) -> tuple[dict[str, Row], list[str]]:
+def _table(arguments: argparse.Namespace, columns: Sequence[str], client: Any) -> tuple[dict[str, Row], list[str]]:
     """Also says what was left out, since one set with gaps should not end a run over a whole archive."""
     default_folds = whole_number("--folds", arguments.folds, least=2)
     seed, options = whole_number("--seed", arguments.seed, least=0), given(arguments, ENGINE_OPTIONS)
-    distance([0.0], [0.0], **options)  # a wrong device must not pass for a measure's refusal
+    if client:
+        options.setdefault("threads", 1)  # the cluster's threads stand in for ours
+    cdist([[0.0]], client=client, **options)  # a wrong device must not pass for a measure's refusal
     sets = find_sets(arguments.source, arguments.sets, lambda path: read(path, arguments))
     known_folds = PAPER_FOLDS if arguments.source.is_dir() and not arguments.no_paper_folds else {}
     shelf, table, notes = Shelf(arguments.output / CELLS), {}, []
@@ -101,7 +107,7 @@ def _table(arguments: argparse.Namespace, columns: Sequence[str]) -> tuple[dict[
                 notes.append(f"Left out {name}: {error}")
                 advance(len(columns))
                 continue
-            table[name] = Row(folds, outcomes_of(cells, shelf, advance))
+            table[name] = Row(folds, outcomes_of(cells, shelf, advance, client))
             notes += [
                 f"No {at} for {name}: {cell.refusal}" for at, cell in table[name].outcomes.items() if cell.refusal
             ]
