@@ -13,7 +13,7 @@ import pytest
 from gpudist.core.arrays import move, to_host
 from gpudist.core.collection import Collection
 from gpudist.core.window import window_from
-from gpudist.engines.base import Batch, DeviceError, Table
+from gpudist.engines.base import Batch, DeviceError, Table, partial_progress
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.numba_cuda import NumbaCudaEngine, StandaloneEngine, numba_cuda_engine
 from gpudist.measures.registry import METRICS, configure
@@ -95,6 +95,23 @@ def test_blocks_take_several_pairs_in_shared_or_global_memory(monkeypatch, make_
     monkeypatch.setattr(launch, "MOST_BLOCKS", 2)
     monkeypatch.setattr(launch, "MOST_SCRATCH_BLOCKS", 2)
     assert_same_as_cpu(make_engine(), *job("edr", [9, 3, 8], [4, 10, 7], window=window))
+
+
+@pytest.mark.parametrize("make_engine", [NumbaCudaEngine, StandaloneEngine])
+@pytest.mark.parametrize("window", [{}, {"band": 2}, {"itakura": 1}, {"itakura": 2}], ids=str)
+@pytest.mark.parametrize("steps", [1, 4])
+def test_slow_pairs_take_many_launches(monkeypatch, make_engine, window, steps):
+    from gpudist.engines.numba_cuda import launch
+
+    monkeypatch.setattr(launch, "WAIT_SECONDS", 1e3)
+    monkeypatch.setattr(launch, "LAUNCH_SECONDS", 1e3 * (steps + 0.5))
+    monkeypatch.setattr(launch, "MOST_SCRATCH_BLOCKS", 2)
+    shares = []
+    token = partial_progress.set(shares.append)
+    assert_same_as_cpu(make_engine(), *job("erp", [11, 3, 8], [6, 10, 9], window=window, gap=0.5), "paired")
+    partial_progress.reset(token)
+    assert len(shares) == 2 * 20 / steps
+    assert sum(shares) == pytest.approx(3)
 
 
 def test_a_narrow_band_of_a_long_pair_visits_few_cells():

@@ -1,7 +1,7 @@
 """Two ways to feed the general kernel: from CuPy's arrays, and from NumPy's where there is no CuPy."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, DeviceError, Engine, Table, TileBudget
+from gpudist.engines.base import Batch, DeviceError, Engine, Table, Task, TileBudget
 from gpudist.engines.gpu import INSTALL_HINT, Card, CupyEngine, check_ordinal, tile_budget
 
 # Instruction slots that a cell takes beside its arithmetic: loads, indices, barriers and idle lanes.
@@ -75,6 +75,7 @@ class NumbaCudaEngine(CupyEngine):
         out = self.xp.empty(x.size if paired else x.size * y.size, dtype)
         with self._cuda.gpus[self.ordinal]:
             launch(
+                self,
                 table,
                 self._view_batch(x),
                 self._view_batch(y),
@@ -82,7 +83,6 @@ class NumbaCudaEngine(CupyEngine):
                 paired=paired,
                 stream=self._cuda.external_stream(self.xp.cuda.get_current_stream().ptr),
                 allocate=lambda size: self._view(self.xp.empty(size, dtype)),
-                free_bytes=self.free_bytes,
             )
         return out
 
@@ -120,12 +120,17 @@ class StandaloneEngine(Engine):
         return _rate(self.card, table)
 
     def budget(self, table: Table) -> TileBudget:
-        return tile_budget(self.rate(table), self._free_bytes())
+        return tile_budget(self.rate(table), self.free_bytes())
 
     @contextmanager
     def running(self) -> Iterator[None]:
         with self._cuda.gpus[self.ordinal]:
             yield
+
+    def each(self, work: Callable[[Task], None], tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            work(task)
+            self._cuda.synchronize()  # or a long pair's launches would all be queued, beyond the reach of Ctrl-C
 
     def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         return self._tile(table, x, y, paired=False).reshape(x.size, y.size)
@@ -141,7 +146,7 @@ class StandaloneEngine(Engine):
 
         out = allocate(x.size if paired else x.size * y.size)
         x, y = self._upload(x), self._upload(y)
-        launch(table, x, y, out, paired=paired, stream=0, allocate=allocate, free_bytes=self._free_bytes)
+        launch(self, table, x, y, out, paired=paired, stream=0, allocate=allocate)
         return out.copy_to_host()
 
     def _upload(self, batch: Batch) -> Batch:
@@ -156,7 +161,7 @@ class StandaloneEngine(Engine):
         upload = self._cuda.to_device
         return batch._replace(values=upload(np.ravel(values)), starts=upload(starts), lengths=upload(batch.lengths))
 
-    def _free_bytes(self) -> int:
+    def free_bytes(self) -> int:
         with self.running():
             return self._cuda.current_context().get_memory_info().free
 

@@ -3,6 +3,7 @@
 The block keeps one slot for each diagonal j - i, holding that diagonal's latest cell. Cell (i, j) finds `diag` in its
 own slot, and `left` and `up` in the slots on either side. The cells of one anti-diagonal are two slots apart, so they
 can all be replaced at once. A slot starts as its diagonal's border cell, and stays infinite if it is outside a band.
+The slots are all that a sweep needs in order to go on, so a long pair may take many launches.
 
 Numba widens every integer to 64 bits and tests signed indices for being negative; the casts undo both.
 """
@@ -56,30 +57,48 @@ def look_ahead(limits: Array, window: Any, n: Any, m: Any, top: Any, bottom: Any
         limits[at] = limit
 
 
+@device_function
+def rows_before(d: Any, window: Any, n: Any, m: Any, wholly: bool) -> Any:
+    """How many rows of the parallelogram lie wholly, or in part, before an anti-diagonal."""
+    low, high = int64(0), int64(min(n, d))
+    while low < high:
+        i = (low + high) >> 1
+        first, last = itakura_span(window[1], window[2], int64(n), int64(m), i)
+        if i + (last if wholly else first) < d:
+            low = i + 1
+        else:
+            high = i
+    return int32(low)
+
+
 @cache
 def general_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
     real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
     sweep = _itakura_sweep(rule, dtype) if itakura else _band_sweep(rule, dtype)
     finish = finish_function(rule, dtype)
 
-    def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, blocks: int, scratch: Array, out: Array) -> None:
-        """xs and ys are (values, starts, lengths). No columns means paired. Blocks beyond `blocks` are idle."""
+    def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, share: Any, scratch: Array, out: Array) -> None:
+        """xs and ys are (values, starts, lengths). No columns means paired. `share` is a Share of launch.py."""
+        first_pair, end_pair, blocks, first_step, end_step = share
         block = cuda.blockIdx.x
         if block >= blocks:
             return
         slots = cuda.shared.array(0, dtype) if in_shared_memory else scratch[block * (len(scratch) // blocks) :]
-        for pair in range(block, len(out), blocks):
+        for pair in range(first_pair + block, end_pair, blocks):
             a, b = (pair // columns, pair % columns) if columns else (pair, pair)
             x, n = xs[0][xs[1][a] * x_features :], xs[2][a]
             y, m = ys[0][ys[1][b] * y_features :], ys[2][b]
             least, greatest = diagonals(window[0], window[1], window[2], int64(n), int64(m))
             lowest, highest, half = int32(least), int32(greatest), int32(count_slots(least, greatest) >> 1)
-            corner = place(0, lowest, half)
-            for at in range(cuda.threadIdx.x, 2 * half, cuda.blockDim.x):
-                slots[uint32(at)] = real(0) if at == corner else real(np.inf)
+            corner, steps = place(0, lowest, half), n + m - 1
+            if first_step >= steps:
+                continue
+            if first_step == 0:
+                for at in range(cuda.threadIdx.x, 2 * half, cuda.blockDim.x):
+                    slots[uint32(at)] = real(0) if at == corner else real(np.inf)
             cuda.syncthreads()
-            sweep(slots, x, y, p, window, n, m, lowest, highest, half)
-            if cuda.threadIdx.x == 0:
+            sweep(slots, x, y, p, window, (n, m, lowest, highest, half), int32(first_step), int32(min(end_step, steps)))
+            if cuda.threadIdx.x == 0 and end_step >= steps:
                 out[pair] = finish(slots[place(m - n, lowest, half)], real(n), real(m), p)
             cuda.syncthreads()
 
@@ -112,24 +131,22 @@ def _band_sweep(rule: Rule, dtype: np.dtype) -> Any:
     x_features, y_features = rule.x_features, rule.y_features
 
     @device_function
-    def sweep(
-        slots: Array, x: Array, y: Array, p: Any, window: Any, n: Any, m: Any, lowest: Any, highest: Any, half: Any
-    ) -> None:
+    def sweep(slots: Array, x: Array, y: Array, p: Any, window: Any, shape: Any, d: Any, end: Any) -> None:
+        n, m, lowest, highest, half = shape
         if leading_gaps:  # running sums, which must be added in order
             far = real(np.inf)
-            if cuda.threadIdx.x == 0:
-                left = real(0)
-                for j in range(highest):
+            if cuda.threadIdx.x == 0 and d < highest:
+                left = slots[uint32(place(d, lowest, half))]
+                for j in range(d, min(end, highest)):
                     left = top_border(x, 0, y, j * y_features, p, far, far, left, y)
                     slots[uint32(place(j + 1, lowest, half))] = left
-            if cuda.threadIdx.x == cuda.blockDim.x - 1:
-                up = real(0)
-                for i in range(-lowest):
+            if cuda.threadIdx.x == cuda.blockDim.x - 1 and d < -lowest:
+                up = slots[uint32(place(-d, lowest, half))]
+                for i in range(d, min(end, -lowest)):
                     up = left_border(x, i * x_features, y, 0, p, far, up, far, y)
                     slots[uint32(place(-i - 1, lowest, half))] = up
             cuda.syncthreads()
-        d = int32(0)
-        while d < int32(n + m - 1):
+        while d < end:
             top = max(int32(0), int32(d - m + 1), int32(int32(d - highest + 1) >> 1))
             bottom = min(int32(n - 1), d, int32(int32(d - lowest) >> 1))
             fill(slots, x, y, x if n > m else y, p, d, top, bottom, lowest, half)
@@ -144,15 +161,15 @@ def _itakura_sweep(rule: Rule, dtype: np.dtype) -> Any:
     fill, real = _antidiagonal(rule, dtype), dtype.type
 
     @device_function
-    def sweep(
-        slots: Array, x: Array, y: Array, p: Any, window: Any, n: Any, m: Any, lowest: Any, highest: Any, half: Any
-    ) -> None:
+    def sweep(slots: Array, x: Array, y: Array, p: Any, window: Any, shape: Any, d: Any, end: Any) -> None:
+        n, m, lowest, _, half = shape
         limits = cuda.shared.array(LIMITS, int32)
-        top, bottom, d = int32(0), int32(-1), int32(0)
-        while d < int32(n + m - 1):
+        # The rows of the anti-diagonal before d.
+        top, bottom = rows_before(d - 1, window, n, m, True), int32(rows_before(d, window, n, m, False) - 1)
+        while d < end:
             look_ahead(limits, window, n, m, top, bottom)
             cuda.syncthreads()
-            leaving, entering, stop = int32(0), int32(ROWS_AHEAD), int32(min(d + ROWS_AHEAD, n + m - 1))
+            leaving, entering, stop = int32(0), int32(ROWS_AHEAD), int32(min(d + ROWS_AHEAD, end))
             while d < stop:
                 if d > limits[uint32(leaving)]:
                     top, leaving = int32(top + 1), int32(leaving + 1)
