@@ -1,6 +1,5 @@
 """Paths: against the reference, across devices, and on both sides of every seam of a long pair."""
 
-import signal
 import subprocess
 import sys
 import tracemalloc
@@ -75,7 +74,7 @@ def tiny_tiles(monkeypatch):
     def shrink(grain=7):
         cpu = on_cpu.Geometry(0, 0, grain, grain, 30, 5, 300, 1, 0, 20_000)
         monkeypatch.setattr(on_cpu, "GEOMETRY", cpu)
-        monkeypatch.setattr(on_gpu, "GEOMETRY", on_gpu.Geometry(0, 0, 1, 3000, 1))
+        monkeypatch.setattr(on_gpu, "GEOMETRY", on_gpu.Geometry(0, 0, 1, 3000, 1, few_pairs=9))
         monkeypatch.setattr(on_gpu, "NARROW_STRIP", 64)
         monkeypatch.setattr(gpu_paths, "MOST_WORK", 0)
 
@@ -95,8 +94,12 @@ def test_short_paths_equal_the_reference(metric, options, window, device):
         check_path(x, y, alignment, metric, options)
 
 
-@every_measure
-@pytest.mark.parametrize("cost", ["squared", "absolute", "euclidean", "cosine", "haversine"])
+# Each rule takes seconds to compile, so the costs are shared out among the measures.
+@pytest.mark.parametrize(
+    ("metric", "options", "cost"),
+    [(*MEASURES[k % 4], cost) for k, cost in enumerate(["euclidean", "cosine", "haversine", "squared", "absolute"])],
+    ids=label,
+)
 def test_every_cost_replays_in_every_window(metric, options, cost, tiny_tiles):
     x, y = walks(3, [45, 38], 2, np.float32)
     scale = {"epsilon": 3e5} if cost == "haversine" and "epsilon" in options else {}
@@ -275,9 +278,8 @@ def test_a_long_pair_reports_its_progress_as_it_goes(tiny_tiles, capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-@pytest.mark.parametrize("call", ["distance", "align"])
-def test_ctrl_c_stops_a_pair_that_would_take_hours(call):
-    script = f"""
+def test_ctrl_c_stops_a_pair_that_would_take_many_minutes():
+    script = """
 import os, signal, numpy as np, gpudist as gd
 from cpu_ref.kernels import regions
 sweep = regions.sweep_tiles
@@ -285,12 +287,16 @@ def interrupted(*arguments):
     regions.sweep_tiles = sweep
     os.kill(os.getpid(), signal.SIGINT)
     sweep(*arguments)
-regions.sweep_tiles = interrupted
-x = np.arange(2e6, dtype="f4").reshape(-1, 1).repeat(20, axis=1)
-gd.{call}(x, x[::-1], device="cpu", threads=2)
+x = np.arange(3e6)
+for call in gd.distance, gd.align:
+    regions.sweep_tiles = interrupted
+    try:
+        call(x, x[::-1], "erp", device="cpu", threads=2)
+    except KeyboardInterrupt:
+        print("stopped")
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
-    assert finished.returncode == -signal.SIGINT, finished.stderr
+    assert finished.stdout.split() == [b"stopped"] * 2, finished.stderr
 
 
 def test_auto_takes_the_gpu_for_one_long_pair_but_not_in_a_narrow_band(card):
@@ -309,5 +315,6 @@ def test_warp_averages_and_leaves_gaps_empty():
     np.testing.assert_array_equal(gd.warp([7, 8], [[0, -1], [-1, 0], [1, 1]]), [np.nan, 8])
     with pytest.raises(ValueError, match="series has 2 points, but the path's y has 3"):
         gd.warp([1, 2], path)
-    with pytest.raises(ValueError, match="path must be"):
-        gd.warp([1, 2], [0.5, 1])
+    for no_path in [0.5, 1], gd.align([1, 2], [1, 2]), [[0, 0], [1]]:
+        with pytest.raises(ValueError, match="path must be"):
+            gd.warp([1, 2], no_path)

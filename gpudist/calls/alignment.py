@@ -128,7 +128,10 @@ def warp(series: Any, path: Any, *, onto: str = "x", channels_first: bool | None
     with device_of(source):
         values = to_host(source)
     with device_of(path):
-        cells = np.asarray(to_host(path))
+        try:
+            cells = np.asarray(to_host(path))
+        except ValueError:  # ragged, as a whole Alignment is
+            cells = np.empty(0)
     if cells.ndim != 2 or cells.shape[1] != 2 or cells.dtype.kind not in "iu" or not cells.size or cells.min() < GAP:
         raise ValueError("path must be a (steps, 2) array of indices, such as align(x, y).path")
     times, points = cells[:, target].astype(np.int64), cells[:, 1 - target].astype(np.int64)
@@ -143,12 +146,9 @@ def warp(series: Any, path: Any, *, onto: str = "x", channels_first: bool | None
     with np.errstate(invalid="ignore"):
         means = sums / np.bincount(times, minlength=length)[:, None]
     means = means.astype(np.float32 if values.dtype == np.float32 else np.float64)
-    means = (
-        means[:, 0]
-        if (series.ndim if on_gpu(series) else np.ndim(series)) == 1
-        else means.T
-        if channels_first
-        else means
-    )
+    if (series.ndim if on_gpu(series) else np.ndim(series)) == 1:
+        means = means[:, 0]
+    elif channels_first:
+        means = means.T
     with device_of(source):
         return move(means, module_of(source))

@@ -29,22 +29,22 @@ class CudaEngine(CupyEngine):
         return SHARE_OF_PEAK * self.peak_rate(table.parameters.dtype)
 
     def filled_share(self, table: Table, pairs: int, n: int, m: int) -> float:
-        if not long_pair.is_better(table, n, m, pairs):
+        if not long_pair.is_better(table, n, m, pairs, self.multiprocessors):
             return super().filled_share(table, pairs, n, m)
         busy = min(1, long_pair.warps_at_work(table, n, m) / (2 * SCHEDULERS * self.multiprocessors))
         return busy * self._wavefront_rate(table) / self.rate(table)
 
     def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
-        if long_pair.is_better(table, x.longest, y.longest, x.size * y.size):
+        if long_pair.is_better(table, x.longest, y.longest, x.size * y.size, self.multiprocessors):
             return self._one_by_one(table, product(x.series(), y.series()), x.size * y.size).reshape(x.size, y.size)
-        if _needs_general_kernel(table):
+        if _needs_general_kernel(table) or self._is_too_slow(table, x, y):
             return self._general.cross(table, x, y)
         return self._compute(table, x, y, paired=False)
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
-        if long_pair.is_better(table, x.longest, y.longest, x.size):
+        if long_pair.is_better(table, x.longest, y.longest, x.size, self.multiprocessors):
             return self._one_by_one(table, zip(x.series(), y.series(), strict=True), x.size)
-        if _needs_general_kernel(table):
+        if _needs_general_kernel(table) or self._is_too_slow(table, x, y):
             return self._general.paired(table, x, y)
         if table.rule.fold and FEWEST_PAIRS_IN_RUN <= (most := self._pairs_to_interleave(table, x, y)) < x.size:
             # With many channels, reading in place is several times slower than copying the series a run at a time.
@@ -67,9 +67,16 @@ class CudaEngine(CupyEngine):
 
     def _one_by_one(self, table: Table, pairs: Iterable[tuple[Array, Array]], count: int) -> Array:
         out = self.xp.empty(count, table.parameters.dtype)
-        for k, (x, y) in enumerate(pairs):
+
+        def sweep(task: tuple[int, tuple[Array, Array]]) -> None:
+            k, (x, y) = task
             long_pair.Pass(self, table, x, y, keeps_lines=False).run(self._wavefront_rate(table), out[k : k + 1])
+
+        self.each(sweep, enumerate(pairs))
         return out
+
+    def _is_too_slow(self, table: Table, x: Batch, y: Batch) -> bool:
+        return long_pair.outlasts_a_launch(table, x.longest, y.longest, self.multiprocessors)
 
     def _pairs_to_interleave(self, table: Table, x: Batch, y: Batch) -> int:
         """A power of two whose copies fit in spare memory, even at the lengths that the choice of plan rounds to."""

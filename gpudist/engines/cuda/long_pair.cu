@@ -2,7 +2,7 @@
 //
 // Each warp sweeps one strip of columns as wavefront.cu does, and hands its last column to the next strip through
 // memory, a chunk of steps at a time. Strips are drawn in order from a counter, so a warp only ever waits for one
-// that is already running. A launch takes rows top..bottom - 1.
+// that is already running. A launch takes rows top..bottom - 1 of as many strips as it has blocks.
 #include "strip.cuh"
 
 // A chunk reads two steps ahead, and the last lane is 31 behind: at this size a strip trails the last by two chunks.

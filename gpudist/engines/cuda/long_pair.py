@@ -10,7 +10,8 @@ from cpu_ref.kernels.paths import Region
 from cpu_ref.kernels.rule import Rule
 from gpudist.core.arrays import Array, to_host
 from gpudist.engines.base import Table, partial_progress
-from gpudist.engines.cuda.costs import SCHEDULERS, ceil_div
+from gpudist.engines.cuda.choice import choose
+from gpudist.engines.cuda.costs import SCHEDULERS, Side, Tile, ceil_div
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import WARP, Variant, by_value
 from gpudist.engines.cuda.wavefront import FOLDED_COLUMNS, FOLDED_ROWS
@@ -19,16 +20,21 @@ from gpudist.engines.long_pair import LongPair
 
 NARROW_STRIP = 8 * WARP  # columns
 HELD_REGISTERS = 64  # for a lane's points of y and their cells
+TRAILING_STEPS = 68  # of a strip behind the one before it: two of the kernel's chunks
+GENERAL_SLOWDOWN = 8  # of a block of the general kernel, against a lone warp here
 NO_LINES = 2**30  # a spacing beyond every table
 
 
 class Geometry(NamedTuple):
     least_cells: int = 2**24  # a smaller pair takes a lone warp a millisecond or two
-    slow_work: float = 2e10  # takes a lone warp more than a second
+    pair_cycles: float = 1.5e9  # a second, for which one pair may hold up Ctrl-C and the display
     launch_seconds: float = 0.5
-    lane_work: float = 2.5e8  # of one lane in one launch, which bounds its time where few strips are at work
+    lane_work: float = (
+        5e7  # done in turn in one launch, both down a strip and across strips: a tenth of a second or two
+    )
     least_spacing: int = 1024  # of checkpoints; at less, the walk would wait for copies rather than compute
     checkpoint_bytes: int = 2**31
+    few_pairs: int = 4  # so many slow pairs in turn are as quick as a block of the general kernel for each
 
 
 GEOMETRY = Geometry()
@@ -40,14 +46,28 @@ def warps_at_work(table: Table, n: int, m: int) -> float:
     return cells / max(n, m) / NARROW_STRIP / 2 if cells >= GEOMETRY.least_cells else 0
 
 
-def is_better(table: Table, n: int, m: int, pairs: int) -> bool:
-    """Whether to take pairs one after another, rather than with a warp for each."""
-    if n * m < GEOMETRY.least_cells or table.rule.routine or not table.rule.cell.reads("up"):
+def outlasts_a_launch(table: Table, n: int, m: int, multiprocessors: int) -> bool:
+    """Whether one such pair is too slow for the kernels that take whole tiles, which cannot pause."""
+    if not _is_long(table, n, m):
+        return False
+    sides = Side(1, n, n), Side(1, m, m)
+    alone = Tile(table.rule, table.window, table.parameters.itemsize, *sides, True, multiprocessors)
+    return choose(alone)[0].cycles() > GEOMETRY.pair_cycles
+
+
+def is_better(table: Table, n: int, m: int, pairs: int, multiprocessors: int) -> bool:
+    """Whether to take pairs one after another, rather than with a warp or a block for each."""
+    if not _is_long(table, n, m):
         return False
     warps = warps_at_work(table, n, m)
-    if table.window.cells(n, m) * table.rule.operations > GEOMETRY.slow_work:
-        return pairs < 8 * warps or pairs <= WARP  # short launches are worth some speed
+    if outlasts_a_launch(table, n, m, multiprocessors):
+        # The general kernel is the other that can pause. It runs about two pairs on each multiprocessor.
+        return min(pairs, 2 * multiprocessors) <= max(GENERAL_SLOWDOWN * warps, GEOMETRY.few_pairs)
     return pairs < warps / (8 if table.rule.edits else 1)  # a warp of the bit-parallel kernel does the work of several
+
+
+def _is_long(table: Table, n: int, m: int) -> bool:
+    return n * m >= GEOMETRY.least_cells and not table.rule.routine and table.rule.cell.reads("up")
 
 
 def variant(rule: Rule, itemsize: int, width: float, multiprocessors: int) -> Variant:
@@ -124,22 +144,24 @@ class Pass:
         self._columns, self._lines = xp.empty(int(self._column_values), dtype), xp.empty(int(self._line_values), dtype)
         lo, hi, records, line_offsets = map(xp.asarray, (self._lo, self._hi, self._records, self._line_offsets))
         row_work = max(rate * GEOMETRY.launch_seconds * n / self._cells, 1)
-        rows = min(row_work, GEOMETRY.lane_work * WARP / self._width) / table.rule.operations
-        rows = self._step * math.ceil(rows / self._step)
+        lane_rows = GEOMETRY.lane_work * WARP / self._width / table.rule.operations
+        rows = self._step * math.ceil(min(row_work / table.rule.operations, lane_rows) / self._step)
+        most_strips = math.ceil(lane_rows / self._step / TRAILING_STEPS)
         edges, report = [xp.full(len(self._records) * self._width + 1, np.inf, dtype)], partial_progress.get()
 
         def sweep(top: int) -> None:
             bottom = min(top + rows, n)
             first, end = int(self._end_rows.searchsorted(top, "right")), int(self._first_rows.searchsorted(bottom))
             edges[:] = edges[-1], xp.full_like(edges[-1], np.inf)
-            launch(
-                self._variant,
-                end - first,
+            arguments = (
                 *(self._x, self._y, *np.array([n, len(self._y)], np.int32), lo, hi, self._border),
                 *(by_value(table.rule, table.parameters), records, *np.array([first, top, bottom], np.int32), *edges),
                 *(self._columns, self._lines, line_offsets, *np.array([self._origin, self._spacing], np.int32)),
                 *(xp.zeros(end - first + 1, np.int32), out),
             )
+            # These share their counters, so each goes on with the strip after the last one's.
+            counts = (min(most_strips, end - strip) for strip in range(first, end, most_strips))
+            self._engine.each(lambda strips: launch(self._variant, strips, *arguments), counts)
             report((bottom - top) / (n - self._origin))
 
         self._engine.each(sweep, range(self._origin, n, rows))
