@@ -1,5 +1,7 @@
 """FastDTW and its baselines."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -110,3 +112,20 @@ def test_mean_errors_on_the_archive(data_folder, name):
 def test_bad_input_is_named(x, options, error, message):
     with pytest.raises(error, match=message):
         gd.fastdtw(x, Y, **options)
+
+
+def test_a_radius_that_covers_the_series_takes_no_more_memory_than_align():
+    x, y = np.random.default_rng(0).standard_normal((2, 20_000)).cumsum(axis=1)
+    exact = gd.align(x, y, device="cpu")
+    tracemalloc.start()
+    found = gd.fastdtw(x, y, radius=len(x))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1200 * len(x)
+    assert found.distance == exact.distance
+    np.testing.assert_array_equal(found.path, exact.path)
+
+
+def test_the_packages_dist_option_points_to_cost():
+    with pytest.raises(TypeError, match="cost='euclidean'"):
+        gd.fastdtw([1, 2], [3, 4], dist=2)

@@ -62,6 +62,8 @@ class _Approximation(Job):
     ) -> None:
         self._radius = min(whole_number("radius", radius, least=0), MAX_LENGTH)
         self._method = METHODS[one_of("method", method, METHODS)]
+        if "dist" in options:
+            raise TypeError("fastdtw has no option 'dist'. Name the cost instead, such as cost='euclidean'.")
         if options:
             check_option_names("fastdtw", options, ("radius", "method", *lookup("dtw").defaults, *RUNNING_OPTIONS))
         if options.get("device") not in (None, "auto", "cpu"):
@@ -74,6 +76,8 @@ class _Approximation(Job):
 
     def paired(self, x: Batch, y: Batch) -> tuple[np.ndarray, np.ndarray]:
         """The distances, and the last pair's path."""
+        if self._method == approximate.FASTDTW and x.size == 1 and self._radius + 2 >= min(x.longest, y.longest):
+            return self.engine.paths(self.table, x, y)[:2]  # the window is the whole table, too large to keep its moves
         program, distances = paths.tracing_program(self.table.rule, self.dtype), np.empty(x.size, self.dtype)
         xs, ys = ((frozen(side.values), side.starts, side.lengths) for side in (x, y))
         settings = self.table.parameters, self._method, self._radius
