@@ -18,6 +18,7 @@ SUITES = [
     "study",
     "clustering",
     "large",
+    "survey",
     "gpu",
 ]
 
