@@ -121,3 +121,12 @@ def test_progress_counts_every_pair_once(monkeypatch, capsys):
     assert "465/465" in capsys.readouterr().err
     gd.pdist(walks(15, [5] * 30), device="cpu")
     assert capsys.readouterr().err == ""
+
+
+def test_integers_may_be_computed_in_float32():
+    assert gd.distance([0, 0], [3, -4], dtype="float32") == 5
+
+
+def test_pdist_in_tiles_wide_enough_to_be_copied_by_rows():
+    X = np.array(walks(16, [3] * 1100))
+    np.testing.assert_array_equal(gd.pdist(X, device="cpu", threads=1), squareform(gd.cdist(X, device="cpu")))

@@ -14,6 +14,8 @@ TileValues = Callable[[Job, Plan, Tile], Array]
 Where: TypeAlias = slice | np.ndarray  # series, by the caller's indices
 Runs = Iterator[tuple[int, np.ndarray]]  # contiguous values, each with its position in the flattened result
 
+_LEAST_RUN = 100  # copying a row costs as much as scattering this many values
+
 
 class Rectangle(NamedTuple):
     shape: tuple[int, int]
@@ -46,6 +48,10 @@ class Condensed(NamedTuple):
 
     def put(self, array: Array, rows: Where, columns: Where, values: Array, mirrored: bool) -> None:
         xp = module_of(array)
+        if xp is np and isinstance(rows, slice) and isinstance(columns, slice) and values.shape[1] >= _LEAST_RUN:
+            for position, run in self.runs(rows, columns, values, mirrored):
+                array[position : position + len(run)] = run
+            return
         i, j = (xp.asarray(np.r_[side], np.int64) for side in (rows, columns))
         if not mirrored:
             above = xp.nonzero(i[:, None] < j)

@@ -55,7 +55,7 @@ def working_dtype(requested: Any, *collections: Collection) -> np.dtype:
 def finite_magnitudes(series: Collection) -> Magnitudes:
     """Raises on the first NaN or infinity."""
     if series.values.dtype.kind != "f":
-        return Magnitudes(1.0, 2.0 ** (8 * series.values.dtype.itemsize))
+        return Magnitudes(1.0, max(float(series.values.max()), -float(series.values.min())))
     values, least, greatest = series.values, math.inf, 0.0
     points = max(1, _VALUES_AT_A_TIME // values.shape[1])
     for start in range(0, len(values), points):
