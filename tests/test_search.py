@@ -12,7 +12,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import gpudist as gd
 from gpudist.calls import window_scan
+from gpudist.calls.job import Job
 from gpudist.calls.matches import BestMatches
+from gpudist.calls.sieve import Sieve
 from gpudist.core.limits import MAX_LENGTH
 from tests.cases import MEASURES, WINDOWS, label, walks
 
@@ -199,3 +201,17 @@ class TestZnormalize:
     def test_nan_is_named(self):
         with pytest.raises(ValueError, match="series 1 of X at position 0 is NaN"):
             gd.znormalize([[1, 2], [np.nan]])
+
+
+def test_a_misspelt_option_of_search_itself_is_guessed():
+    with pytest.raises(TypeError, match="Did you mean normalize_windows"):
+        gd.search([1, 2], [1, 2, 3], normalize=False)
+
+
+def test_ctrl_c_ends_the_part_of_the_sieve_that_is_quadratic_in_the_query():
+    job = Job(gd.znormalize(QUERY), QUERY, "dtw", {"band": 3, "device": "cpu"}, single=True, paired=True)
+    sieve, (series,) = Sieve(job), walks(4, [500], 1)
+    coarse = sieve.bounds(series, 0.0)  # no window is hopeful enough for the finer bound
+    assert (sieve.bounds(series, np.inf) > coarse).any()
+    job.engine.stop_flag[0] = True
+    np.testing.assert_array_equal(sieve.bounds(series, np.inf), coarse)

@@ -156,18 +156,21 @@ def _settle_untrusted(query: Query, values: Array, scales: Array, bounds: Array)
 
 
 @helper
-def _refine(query: Query, centred: Array, means: Array, scales: Array, bounds: Array, room: Array, runs: Array) -> None:
+def _refine(
+    query: Query, centred: Array, means: Array, scales: Array, bounds: Array, room: Array, runs: Array, stop: Array
+) -> None:
     negated_low = runs[_upper_envelope(centred, -1.0, query.radius, runs)]
     high = runs[2 + _upper_envelope(centred, 1.0, query.radius, runs[2:])]
     for i in range(len(bounds)):
-        if bounds[i] <= room[i] and scales[i] > 0:
+        if bounds[i] <= room[i] and scales[i] > 0 and not stop[0]:
             fine = _fine_bound(query, centred[i:], negated_low[i:], high[i:], means[i], scales[i])
             bounds[i] = _higher(fine, bounds[i])
 
 
 @kernel
-def add_bounds(query: Query, values: Array, limit: float, totals: Array) -> None:
-    """Adds one channel's bound to each window's total. Only totals still within `limit` get the finer bound."""
+def add_bounds(query: Query, values: Array, limit: float, totals: Array, stop: Array) -> None:
+    """Adds one channel's bound to each window's total. Only totals still within `limit` get the finer bound,
+    and none once `stop[0]` is set."""
     length = len(query.points)
     block = min(len(totals), max(_BLOCK, 4 * length))
     scratch = np.empty((9, block + length + 2 * query.radius))
@@ -187,6 +190,6 @@ def add_bounds(query: Query, values: Array, limit: float, totals: Array) -> None
         if untrusted:
             _settle_untrusted(query, part, scales, bounds)
         if hopeful:
-            _refine(query, centred, means, scales, bounds, room, runs)
+            _refine(query, centred, means, scales, bounds, room, runs, stop)
         for i in range(count):
             own[i] += bounds[i]

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gpudist.calls.job import RUNNING_OPTIONS, Job, check_option_names
+from gpudist.calls.job import RUNNING_OPTIONS, SHARED_OPTIONS, Job, check_option_names
 from gpudist.calls.normalize import normalized
 from gpudist.calls.sieve import Sieve
 from gpudist.calls.tensors import takes_tensors
@@ -39,8 +39,10 @@ def search(
     Matches(distances=array([0.]), starts=array([2]))
     """
     k, normalize = whole_number("k", k, least=1), flag("normalize_windows", normalize_windows)
-    if one_of("metric", metric, METRICS) == "euclidean" and "weights" not in options:  # as DTW, it gets the sieve
-        check_option_names(metric, options, (*METRICS[metric].defaults, *RUNNING_OPTIONS))
+    measure = METRICS[one_of("metric", metric, METRICS)]
+    shared = RUNNING_OPTIONS if measure.window else SHARED_OPTIONS
+    check_option_names(f"search under {metric}", options, ("k", "normalize_windows", *measure.defaults, *shared))
+    if metric == "euclidean" and "weights" not in options:  # as DTW, it gets the sieve
         metric, options = "dtw", options | {"band": 0}
     channels_first = options.get("channels_first")
     channels_first = None if channels_first is None else flag("channels_first", channels_first)

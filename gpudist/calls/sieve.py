@@ -8,6 +8,7 @@ from cpu_ref.kernels import sieve
 from gpudist.calls.envelope import envelope, reach
 from gpudist.calls.job import Job
 from gpudist.core.arrays import Array, frozen, module_of, on_gpu, to_host
+from gpudist.engines.cpu import CpuEngine
 
 _SEGMENTS = 16  # each costs every window the same, and spares fewer of them from the next step
 
@@ -19,6 +20,7 @@ class Sieve:
         query = to_host(job.x.values).astype(np.float64)
         spans = reach(job.table.window, *[len(query)] * 4)
         self._channels = [_prepared(channel, *spans) for channel in query.T]
+        self._stop = job.engine.stop_flag if isinstance(job.engine, CpuEngine) else np.zeros(1, np.bool_)
         self._rooted = job.table.rule.finish.reads("sqrt")
         # What rounding can do to a window's scores, and to the sums of its bound and its distance.
         self._slack = 2 * math.sqrt(query.size) * sieve.SCORE_ERROR
@@ -38,7 +40,7 @@ class Sieve:
             if on_gpu(values):
                 totals += _coarse_bounds(query, points)
             else:
-                sieve.add_bounds(query, frozen(points), self.limit(cutoff), totals)
+                sieve.add_bounds(query, frozen(points), self.limit(cutoff), totals, self._stop)
         return totals
 
 

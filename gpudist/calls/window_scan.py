@@ -17,7 +17,7 @@ from gpudist.engines.base import Batch
 
 _FIRST_STRETCH = 2**14  # of windows; a short one gives the next a cutoff
 _LONGEST_CPU_STRETCH, _LONGEST_GPU_STRETCH = 2**18, 2**22  # bound the memory of the windows' bounds
-_MOST_SIEVED_POINTS = 2**30  # of all the windows in a stretch: Ctrl-C waits for the sieve
+_MOST_SIEVED_POINTS = 2**30  # of all the windows in a stretch, which is sieved with one cutoff
 _FIRST_WAVE = 128  # windows; the lowest bounds go first, and their distances may rule out the rest
 _MANY_SURVIVORS = 0.02  # a share of windows that takes longer to normalise than all take to test for flatness
 _LEAST_CELLS_PER_POINT = 4  # in a narrower window, the envelope bound costs as much as the distance
