@@ -6,13 +6,13 @@ a tuple of floats. They work in float64, and call nothing of their own, which wo
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy import float64, ndarray
 
 from cpu_ref.kernels.jit import helper, kernel
+from cpu_ref.kernels.machine import compiled_once
 from cpu_ref.kernels.rule import Routine
 
 Settings = tuple[float, ...]
@@ -123,7 +123,7 @@ def of_pair(function: Callable[..., float], settings: Sequence[float], features:
     return Routine(_on_pairs(function), tuple(map(float, settings)) or (0.0,), features, operations, function)
 
 
-@cache
+@compiled_once
 def _on_pairs(function: Callable[..., float]) -> Callable[..., None]:
     helper(function)
 
