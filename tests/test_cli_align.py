@@ -46,6 +46,7 @@ def test_one_series_as_people_save_it(tmp_path, text, expected):
     ("text", "message"),
     [
         ("x\n", "holds no values"),
+        ("time,x\n10:00,1\n10:01,2\nTotal,3\n", "line 4: 'Total' looks like a summary"),
         ("1\n2\n\n3\n", "line 4: follows an empty line"),
         ("1,2\nNaN,3\n", "line 2: column 1 is missing"),
         ("1,2\n3\n4,5\n", "line 2: has 1 columns"),
@@ -72,6 +73,12 @@ def test_fast_says_that_it_is_approximate(command):
     assert "approximated by FastDTW" in out
     assert "distance  12\n" in out
     assert np.load("path.npy").tolist() == gd.fastdtw(X, Y, radius=0, cost="absolute").path.tolist()
+
+
+def test_channels_with_the_same_headings_are_matched_in_any_order(command):
+    Path("c.csv").write_text("time,x,y,z\n0,1,5,7\n1,2,9,7\n2,0,3,8\n")
+    Path("d.csv").write_text("Y,Z,time,X\n5,7,0,1\n9,7,1,2\n3,8,2,0\n")
+    assert command("align c.csv d.csv --json").json["distance"] == 0
 
 
 def test_columns_are_picked_by_heading_or_number(command):

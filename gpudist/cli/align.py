@@ -48,6 +48,7 @@ def run(arguments: argparse.Namespace) -> Result:
     options, paths, output = options_of(arguments), (arguments.X, arguments.Y), arguments.output
     _check(arguments)
     files = [read_single(path, arguments.skip_rows, arguments.columns, keep_gaps=arguments.fill_gaps) for path in paths]
+    files[1] = files[1].ordered_like(files[0])
     x, y = (
         intake.one_series(name, file.values, arguments.channels_first) for name, file in zip("XY", files, strict=True)
     )
