@@ -44,6 +44,12 @@ SAME_DATA = {
     "title": "My report\n\n" + CLEAN,
     "titles above a header": "Sales, north\nYear:,2024\n,,,\nlabel,t0,t1,t2\n" + COMMAS,
     "comment": "# written by savetxt again today\n" + CLEAN.replace("\t", " "),
+    "savetxt's header": "# label t0 t1 t2\n" + CLEAN.replace("\t", " "),
+    "savetxt's header, labels last": "# t0 t1 t2 label\n0.5 -1.25 3 1\n4 5.5 -6 2\n",
+    "many comments": '# from; the 2" pipe\n#\n' * 30 + "label,t0,t1,t2\n" + COMMAS,
+    "years": "class,1990,1991,1992\n" + COMMAS,
+    "pandas' index, twice": ",Unnamed: 0,label,t0,t1,t2\n0,0,1,0.5,-1.25,3\n1,1,2,4,5.5,-6\n",
+    "pandas' index, and labels before column numbers": ",y,0,1,2\n0,1,0.5,-1.25,3\n1,2,4,5.5,-6\n",
     "labels last": "t0,t1,t2,Class\n0.5,-1.25,3,1\n4,5.5,-6,2\n",
     "pandas' index and column numbers": ",0,1,2,label\n0,0.5,-1.25,3,1\n1,4,5.5,-6,2\n",
     "ids": "Series ID,label,a,b,c\nu,1,0.5,-1.25,3\nv,2,4,5.5,-6\n",
@@ -70,6 +76,14 @@ def test_every_spelling_gives_the_same_data(read, content):
         ("0,1,2,3,4\n1,5,5,5,5\n", "line 1: this could be a header"),
         ("label,0.0,0.5,1.0\ncat,1,2,3\n", "line 1: this could be a header"),
         ("land,2001,2002,2003,2004,2005\nPeru,1,2,3,4,5\n", "line 1: this could be a header"),
+        ("land,1990,1995,2000,2005,2010\nPeru,1,7,3,4,5\n", "line 1: this could be a header"),
+        ("400,402,404,406,408\n1,7,3,4,5\n", "line 1: this could be a header"),
+        ("0,1,2\n1.0,7.5,3.0\n", "line 1: this could be a header"),
+        ("Jan,Feb,Mar\n1,7,3\n", "line 1: the column 'Jan' could hold labels or samples"),
+        ("V1,V2,V3\n" + "1,0.5,1.5\n2,0.5,1.5\n" * 3, "line 1: column 1 holds only whole numbers.*label_column=1"),
+        (",0,1,2\n" + "".join(f"{i},0.5,1.5,{i % 2}.0\n" for i in range(6)), "line 1: column 4 holds only whole"),
+        ("".join(f"{i},{i % 2},0.5,1.5\n" for i in range(6)), "line 1: column 2 holds only whole numbers"),
+        ("id,frame,a,b,c,d,e,f,g,h\n" + "1,0,1,1,1,1,1,1,1,1\n" * 2, "line 1: the id '1' is on 2 rows"),
         ("label,0,1\n1,2,3\nlabel,0,1\n1,2,3\n", "line 3: the header is repeated"),
         ("cat\ndog,1,2\ncat,3,4\n", "line 1: no values follow 'cat'.*skip_rows=1"),
         ("label,t0,t1\n1,2,3\n1,2,5,3\n", "line 3: has 4 columns, but the header has 3"),
@@ -99,6 +113,15 @@ def test_skip_rows_settles_what_the_top_lines_are(read):
     assert read("0,1,2,3,4\n1,5,5,5,5\n", skip_rows=0).labels.tolist() == [0, 1]
     with pytest.raises(ValueError, match="line 3: 'x'"):
         read("A title\n1,2,3\n1,x,3\n", skip_rows=1)
+
+
+def test_each_doubt_is_settled_by_the_option_that_its_message_names(read):
+    assert read("Jan,Feb,Mar\n1,7,3\n", labelled=False).series.tolist() == [[1, 7, 3]]
+    assert read("Jan,Feb,Mar\n1,7,3\n", labelled=True).series.tolist() == [[7, 3]]
+    from_r = "V1,V2,V3\n" + "1,0.5,1.5\n2,0.5,1.5\n" * 3
+    assert read(from_r, label_column=1).series.shape == (6, 2)
+    assert read(from_r, labelled=False).series.shape == (6, 3)
+    assert read("id,a,b\n1,2,3\n1,4,5\n", by_column=False).series.tolist() == [[2, 3], [4, 5]]
 
 
 def test_a_file_without_labels(read):

@@ -69,6 +69,34 @@ def test_a_table_with_dates_is_read_the_way_that_the_caller_says(read):
     assert read("a.csv", "id,2024-01-01,2024-01-02\nu,1,2\n").series.tolist() == [[1, 2]]
 
 
+def test_a_series_a_column_takes_any_row_of_words_as_its_header(read):
+    assert read("a.csv", "north,south\n1,2\n3,4\n", by_column=True).ids.tolist() == ["north", "south"]
+    assert read("a.csv", "north\n1\n3\n", by_column=True).series.tolist() == [[1, 3]]
+    assert read("a.csv", "# time a\n1 5\n0 7\n", by_column=True).series.tolist() == [[7, 5]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,b\n1,2\n3,4\n,\n5,6\n", {"by_column": True}, "line 5: follows an empty line"),
+        ("0,1\n0.5,2.0\n", {"by_column": True}, "line 1: this could be a header"),
+        ("11,12,13,14,15\n3,1,4,1,5\n", {"by_column": True}, "line 1: this could be a header"),
+        ("day,a,b\n" + "".join(f"{day},3,1\n" for day in range(5)), {"by_column": True}, "time_column=1"),
+        ("id,frame,v\n" + "".join(f"a,{frame},1\n" for frame in range(5)), {"id_column": 1}, "time_column=2"),
+    ],
+)
+def test_rows_that_are_steps_are_not_shifted_or_mixed_with_their_times(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read("a.csv", content, **options)
+
+
+def test_an_arff_attribute_named_unlike_the_samples_is_no_sample(read):
+    series, targets = read("a.arff", f"@relation p\n{STEPS}@attribute y numeric\n@data\n1,2,3,0.5\n")
+    assert (series.tolist(), targets.tolist()) == ([[1, 2, 3]], [0.5])
+    with pytest.raises(ValueError, match="'id' is not named like the samples"):
+        read("a.arff", f"@relation p\n@attribute id numeric\n{STEPS}@data\n9,1,2,3\n")
+
+
 def test_the_columns_of_a_long_table_can_be_named(read):
     data = read("a.csv", "who,when,kg,note\nb,2,5,x\na,1,7,y\nb,1,6,z\n", id_column="who", time_column=2, columns="kg")
     assert ([one.tolist() for one in data.series], data.labels, data.ids.tolist()) == ([[6, 5], [7]], None, ["b", "a"])
@@ -156,6 +184,8 @@ def test_a_long_dataframe_gives_what_its_file_does(read, tmp_path):
     np.testing.assert_equal(data.series, np.array(TWO_CHANNELS))
     assert (data.labels.tolist(), data.ids.tolist()) == (["up", "down"], ["b", "a"])
     assert gd.from_long(table, id="id", values="x").series.tolist() == [[2, 1, 3], [7, 8, 9]]
+    for names in ("x", "y"), table.columns[2:4]:
+        np.testing.assert_equal(gd.from_long(table, id="id", time="time", values=names).series, data.series)
 
 
 @pytest.mark.parametrize(
@@ -182,6 +212,8 @@ def test_from_padded(cupy):
         gd.from_padded(padded, [1, 4])
     with pytest.raises(ValueError, match="lengths must be 2 integers"):
         gd.from_padded(padded, [1])
+    with pytest.raises(ValueError, match="masked values"):
+        gd.from_padded(np.ma.masked_equal([[1, 2], [3, 0]], 0))
 
 
 def test_fill_gaps_stays_within_each_series_and_channel():

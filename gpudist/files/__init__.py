@@ -1,7 +1,7 @@
 """Reading collections of series from files, and writing matrices to them."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
@@ -9,11 +9,19 @@ from gpudist.core.scalars import flag, whole_number
 from gpudist.datasets import Dataset
 from gpudist.files.arff import read_arff
 from gpudist.files.contents import Contents, Loaded
-from gpudist.files.layout import Choices, Column, is_header, layout_of
+from gpudist.files.layout import (
+    Choices,
+    Column,
+    could_be_column_numbers,
+    doubt_about,
+    is_header,
+    is_header_of_steps,
+    layout_of,
+)
 from gpudist.files.long import from_long, read_by_column, read_long
 from gpudist.files.npy import read_npy
 from gpudist.files.padding import from_padded
-from gpudist.files.table import rows_of, split_header
+from gpudist.files.table import Row, rows_of, split_header
 from gpudist.files.ts import read_ts
 from gpudist.files.wide import read_wide
 
@@ -22,6 +30,7 @@ __all__ = ["Dataset", "from_long", "from_padded", "load"]
 # By suffix. UCR files come with any suffix or none, so tables are the default.
 READERS = {".arff": read_arff, ".npy": read_npy, ".ts": read_ts}
 UNSUPPORTED = (".gz", ".json", ".mat", ".npz", ".parquet", ".pkl", ".xls", ".xlsx", ".zip")
+_TELLING_ROWS = 20  # enough to see how a file writes its numbers
 
 
 def load(
@@ -74,12 +83,21 @@ def _read_table(path: Path, choices: Choices, skip_rows: int | None) -> Contents
     # A file in which the caller names a column has a header, whatever it looks like.
     named = [column for column in (*choices[1:4], *(choices.columns or ())) if isinstance(column, str)]
     headings = {name for name in named if not name.isdecimal() and name != "last"}
-    header, rows = split_header(
-        rows_of(path, skip_rows or 0), lambda row: is_header(row) or not headings.isdisjoint(map(str.strip, row.cells))
-    )
-    if (first := next(rows, None)) is None:
+
+    def heads_the_table(row: Row) -> bool:
+        if choices.by_column and is_header_of_steps(row):
+            return True
+        return is_header(row) or not headings.isdisjoint(map(str.strip, row.cells))
+
+    header, rows = split_header(rows_of(path, skip_rows or 0), heads_the_table)
+    if not (top := list(islice(rows, _TELLING_ROWS))):
         raise ValueError(f"{path}: holds no series")
-    layout = layout_of(header, first, choices)
-    if layout.kind != "wide":
-        return (read_long if layout.kind == "long" else read_by_column)(header, chain([first], rows), layout)
-    return read_wide(header, chain([first], rows), layout, top_is_settled=skip_rows is not None)
+    top_is_settled = skip_rows is not None or header is not None
+    if not top_is_settled and could_be_column_numbers(top[0], top[1:]):
+        raise doubt_about(top[0])
+    layout, rows = layout_of(header, top[0], choices), chain(top, rows)
+    if layout.kind == "wide":
+        return read_wide(header, rows, layout, choices, top_is_settled=top_is_settled)
+    if layout.kind == "long":
+        return read_long(header, rows, layout, choices)
+    return read_by_column(header, rows, layout, choices, top_is_settled=top_is_settled)

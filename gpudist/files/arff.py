@@ -10,7 +10,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from gpudist.files.contents import Contents
 from gpudist.files.labels import label_in
-from gpudist.files.layout import LABEL_HEADINGS, keyword
+from gpudist.files.layout import LABEL_HEADINGS, keyword, unlike_the_samples
 from gpudist.files.table import Row, lines_of
 
 # What SciPy lets through from a malformed file, besides its own error.
@@ -36,7 +36,13 @@ def read_arff(path: Path) -> Contents:
         raise ValueError(f"{path}: holds no series")
 
     names, kinds = meta.names(), meta.types()
-    has_label = bool(names) and (kinds[-1] == "nominal" or keyword(names[-1].strip("'")) in LABEL_HEADINGS)
+    headings = [name.strip("'") for name in names]
+    odd = unlike_the_samples(headings)
+    has_label = bool(names) and (
+        kinds[-1] == "nominal" or keyword(headings[-1]) in LABEL_HEADINGS or headings[-1] in odd
+    )
+    if odd and odd[0] != headings[-1]:
+        raise ValueError(f"{path}: the attribute {odd[0]!r} is not named like the samples; remove or rename it")
     samples = names[:-1] if has_label else names
     if kinds[: len(samples)] == ["relational"]:
         tables = list(data[samples[0]])

@@ -4,15 +4,18 @@ import re
 import string
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from gpudist.files.table import Row, number_in
 
 Column = str | int  # a heading, a number from 1, or "last"
 
 LABEL_HEADINGS = frozenset(("class", "classes", "label", "labels", "target", "class_label"))
-INDEX_HEADINGS = frozenset(("", "index", "unnamed:_0"))
+INDEX_HEADINGS = frozenset(("", "index", "unnamed:_0", "unnamed:_0.1"))
 TIME_HEADINGS = frozenset(("date", "datetime", "ds", "step", "t", "time", "time_step", "timepoint", "timestamp"))
 ID_HEADINGS = re.compile(r"(.+_)?id|case|instance|series")
 CHANNEL_STEMS = frozenset(("ch", "channel", "dim", "feature", "value", "var"))
@@ -69,9 +72,40 @@ def is_header(row: Row) -> bool:
         return True
     are_words = len(set(rest)) == len(rest) and all(is_word[1:])
     if keyword(first) in LABEL_HEADINGS | INDEX_HEADINGS or ID_HEADINGS.fullmatch(keyword(first)):
-        numbered = any(_count_up(rest[:-1] if is_word[-1] else rest, start) for start in (0, 1))
+        steps = [cell for cell, word in zip(rest, is_word[1:], strict=True) if not word]
+        starts = (0, 1, int(steps[0])) if len(steps) > 2 and re.fullmatch("[0-9]{4}", steps[0]) else (0, 1)  # years
+        numbered = len(rest) - len(steps) <= 1 + (len(steps) > 2) and any(_count_up(steps, at) for at in starts)
         return are_words or numbered or not LABEL_HEADINGS.isdisjoint(map(keyword, rest))
     return is_word[0] and are_words and len(rest) > 1 and all(cell[0].isalpha() for cell in rest)
+
+
+def is_header_of_steps(row: Row) -> bool:
+    """As `is_header`, where a row is a step and so has no label: then any row of words is one."""
+    first, *rest = (cell.strip() for cell in row.cells)
+    if first == "" and _count_up(rest, 0):  # pandas, with an index and no names
+        return True
+    return all(cell == "" or number_in(cell) is None for cell in (first, *rest))
+
+
+def could_be_column_numbers(first: Row, below: Sequence[Row]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2, ..., and writes a point in every float."""
+    numbered = _count_up([cell.strip() for cell in first.cells], 0)
+    return numbered and bool(below) and all(any("." in cell for cell in row.cells) for row in below)
+
+
+def rises_evenly(values: np.ndarray) -> bool:
+    """Like times, years or wavelengths, and unlike samples."""
+    if len(values) < SUSPICIOUS_COUNT or not np.isfinite(values).all():
+        return False
+    steps = np.diff(values)
+    return steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.02, atol=0)
+
+
+def doubt_about(first: Row) -> ValueError:
+    return first.error(
+        f"this could be a header or data. Pass skip_rows={first.line} to ignore it, or "
+        f"skip_rows={first.line - 1} to keep it"
+    )
 
 
 def _count_up(cells: list[str], start: int) -> bool:
@@ -82,8 +116,10 @@ def layout_of(header: Row | None, first: Row, choices: Choices) -> Layout:
     top = header or first
     headings = [cell.strip() for cell in header.cells] if header else []
     label, id_, time, chosen = _roles(top, headings, choices)
-    index = 0 if headings and keyword(headings[0]) in INDEX_HEADINGS and 0 not in (label, id_, time, *chosen) else None
-    others = [at for at in range(len(top.cells)) if at not in (label, id_, time, index)]
+    # Each trip through pandas adds a row index.
+    indices = range(len(list(takewhile(INDEX_HEADINGS.__contains__, map(keyword, headings)))))
+    index = 0 if indices and 0 not in (label, id_, time, *chosen) else None
+    others = [at for at in range(len(top.cells)) if at not in (label, id_, time, *indices)]
     if choices.labelled is False and label is not None:
         raise top.error(f"column {label + 1} is headed {headings[label]!r}, so it is no sample; drop labelled=False")
     if choices.by_column:
@@ -113,8 +149,18 @@ def layout_of(header: Row | None, first: Row, choices: Choices) -> Layout:
         if choices.labelled or not (like_samples or id_ is not None):
             label, guessed = others.pop(0), not choices.labelled
     if header and not chosen:
-        _check_alike(header, [headings[at] for at in others])
-        _check_order(header, [headings[at] for at in others])
+        names = [headings[at] for at in others]
+        for odd in unlike_the_samples(names)[:1]:
+            raise header.error(
+                f"the column {odd!r} is not headed like the samples. "
+                f"Pass label_column={odd!r} if it holds the labels, or else remove or rename it"
+            )
+        _check_order(header, names)
+        if guessed and number_in(first.cell(label or 0)) is not None and not all(map(ends_in_digit, names)):
+            raise header.error(
+                f"the column {headings[label or 0]!r} could hold labels or samples. Pass labelled=True or "
+                "labelled=False; by_column=True if each column is a series; or id_column=1 for a long table"
+            )
     return Layout("wide", label, index if id_ is None else id_, None, chosen or (others if header else None), guessed)
 
 
@@ -143,16 +189,17 @@ def _roles(top: Row, headings: list[str], choices: Choices) -> tuple[int | None,
     )
 
 
-def _check_alike(header: Row, names: list[str]) -> None:
+def ends_in_digit(heading: str) -> bool:
+    return keyword(heading)[-1:].isdigit()
+
+
+def unlike_the_samples(names: list[str]) -> list[str]:
     """Among x0, x1, x2, a column y is no sample."""
     stems = Counter(_stem(name) for name in names if name[-1:].isdigit())
     for stem, count in stems.most_common(1):
-        odd = [name for name in names if not name[-1:].isdigit() and name != stem]
-        if odd and count > max(2, len(names) / 2):
-            raise header.error(
-                f"the column {odd[0]!r} is not headed like the samples. "
-                f"Pass label_column={odd[0]!r} if it holds the labels, or else remove or rename it"
-            )
+        if count > max(2, len(names) / 2):
+            return [name for name in names if not name[-1:].isdigit() and name != stem]
+    return []
 
 
 def _check_order(header: Row, names: list[str]) -> None:

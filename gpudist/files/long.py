@@ -2,17 +2,18 @@
 
 import sys
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from gpudist.files.contents import Contents, Loaded
 from gpudist.files.labels import Label, label_in
-from gpudist.files.layout import Layout
-from gpudist.files.table import NumberReader, Row, number_in
+from gpudist.files.layout import Choices, Layout, doubt_about, rises_evenly
+from gpudist.files.table import NumberReader, Row, number_in, refuse_skipped_lines
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -33,7 +34,10 @@ def from_long(table: Any, *, id: Hashable, time: Hashable = None, values: Any = 
     keys = [name for name in (id, time, label) if name is not None]
     if values is None:
         values = [name for name in headings if name not in keys]
-    values = values if isinstance(values, list) else [values]
+    is_one = (
+        isinstance(values, str) or not isinstance(values, Iterable) or (type(values) is tuple and values in headings)
+    )
+    values = [values] if is_one else list(values)
     for name in (id, *keys, *values):
         if headings.count(name) != 1:
             raise ValueError(f"the table needs one column {name!r}, but has {headings}; reset_index() frees an index")
@@ -61,7 +65,7 @@ def _number_column(table: Any, name: Hashable) -> np.ndarray:
     return column.astype(np.float32 if column.dtype == np.float32 else np.float64, copy=False)
 
 
-def read_long(header: Row | None, rows: Iterable[Row], layout: Layout) -> Contents:
+def read_long(header: Row | None, rows: Iterable[Row], layout: Layout, choices: Choices) -> Contents:
     numbers, ids, times, labels, lines, values = NumberReader(), [], [], [], array("q"), array("d")
     positions, top, kinds = layout.values or [], header, set()
     for row in rows:
@@ -83,17 +87,32 @@ def read_long(header: Row | None, rows: Iterable[Row], layout: Layout) -> Conten
         values.frombytes(numbers.read(row, positions).tobytes())
         lines.append(row.line)
     numbers.check_decimal_mark()
+    if layout.id is None and layout.time is None:
+        refuse_skipped_lines(row.path, lines)
     channels = np.array(values).reshape(len(ids), -1)
-    return _grouped(
+    contents = _grouped(
         np.array(ids), _or_none(times), channels, _or_none(labels), lambda at: f"{row.path}, line {lines[at]}"
     )
+    longest = max(contents.series, key=len)
+    # Times under a heading such as "day" or "frame" would otherwise become a channel.
+    if layout.time is None and not choices.columns and longest.ndim == 2 and rises_evenly(longest[:, 0]):
+        raise (top or row).error(
+            f"column {positions[0] + 1} rises evenly, like times. Pass time_column={positions[0] + 1} if it holds "
+            "them, or else name the columns of values"
+        )
+    return contents
 
 
-def read_by_column(header: Row | None, rows: Iterable[Row], layout: Layout) -> Contents:
+def read_by_column(
+    header: Row | None, rows: Iterator[Row], layout: Layout, choices: Choices, *, top_is_settled: bool
+) -> Contents:
     """A column for each series, which reads as the channels of a single one."""
-    (steps,) = read_long(header, rows, layout).series
-    names = [header.cell(position) for position in layout.values or ()] if header else []
-    return Contents(np.ascontiguousarray(steps.reshape(len(steps), -1).T), ids=names)
+    first = next(rows)
+    (steps,) = read_long(header, chain([first], rows), layout, choices).series
+    series = np.ascontiguousarray(steps.reshape(len(steps), -1).T)
+    if not top_is_settled and rises_evenly(series[:, 0]):
+        raise doubt_about(first)
+    return Contents(series, ids=[header.cell(position) for position in layout.values or ()] if header else [])
 
 
 def _or_none(column: Sequence[Label]) -> np.ndarray | None:

@@ -18,6 +18,8 @@ def from_padded(X: Any, lengths: Any = None, *, channels_first: bool = False) ->
     >>> from_padded([[1, 2, 0], [3, 0, 0]], [2, 1])
     [array([1, 2]), array([3])]
     """
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked values; pass X.astype(float).filled(np.nan)")
     array = X if on_gpu(X) else np.asarray(X)
     if array.ndim not in (2, 3) or array.size == 0 or array.dtype.kind not in "fiub":
         raise ValueError(

@@ -4,7 +4,7 @@ import csv
 import re
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 SEPARATORS = "\t;, "
 MISSING = frozenset(("", "?", "na", "n/a", "#n/a"))
 THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2},\d{3}\s*")
+_COMMENT_OR_BLANK = re.compile(r"# |#?\s*$")
 _TOP_ROWS = 20  # titles, the header and the first data are looked for among these
 
 
@@ -23,6 +24,7 @@ class Row(NamedTuple):
     line: int  # from 1, as editors count
     cells: list[str]  # up to the last that holds anything
     width: int = 0  # with the empty cells after that
+    comment: bool = False  # above the table, after a "# " that the cells leave out
 
     def error(self, cause: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.line}: {cause}")
@@ -47,19 +49,21 @@ def lines_of(path: Path) -> list[str]:
 def rows_of(path: Path, skip_rows: int) -> Iterator[Row]:
     """The lines that hold anything, split at the separator that most of them use."""
     lines = lines_of(path)[skip_rows:]
+    comments = next((at for at, line in enumerate(lines) if not _COMMENT_OR_BLANK.match(line)), len(lines))
     # A tie goes to the first seen, and titles are at the top.
-    separator = mode([mark for line in reversed(lines) if (mark := _separator_of(line))] or SEPARATORS)
+    separator = mode([mark for line in reversed(lines[comments:]) if (mark := _separator_of(line))] or SEPARATORS)
     for number, line in enumerate(lines, skip_rows + 1):
-        text = line.rstrip("\n " if separator == "\t" else None)
+        comment = number - skip_rows <= comments
+        text = (line.lstrip("# ") if comment else line).rstrip("\n " if separator == "\t" else None)
         try:
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=not comment))
         except csv.Error as error:
             raise Row(path, number, []).error(f"cannot split it into columns; check its quotes ({error})") from None
         width = len(cells)
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
-            yield Row(path, number, cells, width)
+            yield Row(path, number, cells, width, comment)
 
 
 def _separator_of(line: str) -> str | None:
@@ -69,7 +73,17 @@ def _separator_of(line: str) -> str | None:
 
 def split_header(rows: Iterator[Row], is_header: Callable[[Row], bool]) -> tuple[Row | None, Iterator[Row]]:
     """The header, if there is one, and the rows of data. Titles above them are dropped."""
-    top = list(islice(rows, _TOP_ROWS))
+    comment: Row | None = None
+    top: list[Row] = []
+    for row in rows:
+        if not row.comment:
+            # numpy.savetxt writes its header as a comment.
+            top = [row]
+            if comment and len(comment.cells) == row.width and is_header(comment) and not is_header(row):
+                top.insert(0, comment)
+            break
+        comment = row
+    top += islice(rows, _TOP_ROWS)
     while len(top) > 1 and _is_title(top[0], top[1:], is_header):
         top.pop(0)
     header = top.pop(0) if top and is_header(top[0]) else None
@@ -88,6 +102,16 @@ def _is_title(row: Row, below: list[Row], is_header: Callable[[Row], bool]) -> b
     if not rest:
         return max(len(other.cells) for other in below) > 1 or is_header(below[0])
     return not any(rest) and len(row.cells) < min(len(other.cells) for other in below[-3:])
+
+
+def refuse_skipped_lines(path: Path, lines: Sequence[int]) -> None:
+    """Where only its place gives a row's time, an empty line would shift all that follows."""
+    spacing = min((line - above for above, line in pairwise(lines)), default=1)
+    for above, line in pairwise(lines):
+        if line - above != spacing:
+            raise Row(path, line, []).error(
+                "follows an empty line, which may be a missing sample; fill it or delete it"
+            )
 
 
 def plain(number: str) -> str:
