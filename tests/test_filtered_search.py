@@ -14,6 +14,7 @@ import gpudist as gd
 from gpudist.calls import filtered, scan
 from gpudist.core.collection import Collection
 from gpudist.representations import REPRESENTATIONS
+from gpudist.representations import index as indexing
 from gpudist.representations.index import SAMPLED_SERIES
 from tests.test_pruning import assert_same
 from tests.test_representations import KINDS, awkward, walks
@@ -129,6 +130,66 @@ def test_a_file_that_has_changed_is_refused(tmp_path):
     np.load(path, mmap_mode="r+")[7, 3] = np.nan
     with pytest.raises(ValueError, match="has changed since"):
         gd.knn(Y[:2], Y, "euclidean", filter=index)
+
+
+def _maps_move_the_time(path):
+    probe = np.memmap(path, mode="w+", shape=1)
+    probe[0] = 1
+    probe.flush()
+    os.utime(path, (0, 0))
+    probe[0] = 2
+    return path.stat().st_mtime > 0
+
+
+@pytest.mark.parametrize("kind", ["array", "read-only flag", "unpickled", "writable map", "read-only map"])
+def test_an_edit_of_one_series_after_a_search_is_refused(kind, tmp_path):
+    Y = writable = pickle.loads(pickle.dumps(walks(500, 16), 4)) if kind == "unpickled" else walks(500, 16).copy()
+    if kind.endswith("map"):
+        np.save(path := tmp_path / "series.npy", Y)
+        Y = writable = np.load(path, mmap_mode="r+")
+        writable[7] += 1  # a second write to an unsaved page leaves the modification time alone
+        os.utime(path, (0, 0))
+    if kind == "read-only map":
+        Y = np.load(path, mmap_mode="r")
+    elif kind in ("read-only flag", "unpickled"):
+        writable, Y.flags.writeable = Y[:], False
+    index = index_of(Y)
+    gd.knn(Y[:2], Y, "euclidean", filter=index)
+    writable[7] = 99
+    if kind == "read-only map" and not _maps_move_the_time(tmp_path / "probe"):
+        pytest.skip("this file system keeps no time for writes through a map")
+    with pytest.raises(ValueError, match="has changed since"):
+        gd.knn(Y[7:8], Y, "euclidean", filter=index)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be replaced")
+def test_an_old_map_does_not_vouch_for_the_file_that_replaced_it(tmp_path):
+    path, series = tmp_path / "series.npy", walks(500, 16)
+    np.save(path, series)
+    index = index_of(old := np.load(path, mmap_mode="r"))
+    series[7] = 99
+    np.save(tmp_path / "new.npy", series)
+    os.replace(tmp_path / "new.npy", path)
+    assert gd.knn(old[7:8], old, "euclidean", filter=index).indices.tolist() == [[7]]
+    with pytest.raises(ValueError, match="has changed since"):
+        gd.knn(series[7:8], np.load(path, mmap_mode="r"), "euclidean", filter=index)
+
+
+def test_a_frozen_copy_cannot_change_and_is_only_sampled(monkeypatch):
+    Y = walks(500, 16).astype(np.float32)
+    index, digested, digest = index_of(Y), [], indexing._digest
+    frozen = index.freeze(Y)
+    for array in (frozen, frozen.base):
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            array.flags.writeable = True
+    monkeypatch.setattr(indexing, "_digest", lambda series: digested.append(len(series)) or digest(series))
+    assert_same(gd.knn(Y[:9], frozen, "euclidean", k=2, filter=index), gd.knn(Y[:9], Y, "euclidean", k=2))
+    assert digested == [SAMPLED_SERIES]
+    Y[7] = 99
+    with pytest.raises(ValueError, match="has changed since"):
+        index.freeze(Y)
+    with pytest.raises(ValueError, match="has changed since"):
+        gd.knn(Y[:9], index_of(Y).freeze(Y), "euclidean", filter=index)
 
 
 def test_an_index_outlives_a_new_fit():

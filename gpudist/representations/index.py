@@ -10,47 +10,57 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpudist.core.arrays import on_gpu
+from gpudist.calls.tensors import reads_tensors
+from gpudist.core.arrays import to_host
 from gpudist.core.collection import Collection
 from gpudist.core.values import Magnitudes
-from gpudist.representations.rows import chunks
+from gpudist.representations.rows import chunks, read
 
 if TYPE_CHECKING:
     from gpudist.representations.base import Representation
 
 Keys = tuple[np.ndarray, ...]  # what a bound needs to know of some series, a column for each
+Stamp = tuple[Any, ...]
 
 SAMPLED_SERIES = 16  # few enough to cost a search nothing, even from a disk
 
 
 class Fingerprint:
-    """Recognises a collection. The array or unchanged file that was last checked in full is only sampled."""
+    """Recognises a collection by all its values, or by a sample where they cannot have changed unseen.
+
+    NumPy's read-only flag proves nothing: it can be lifted, and views made before it was set still write.
+    """
 
     def __init__(self, data: Any, series: Collection) -> None:
         self.shape = len(series), series.longest
+        stamp = _settled_stamp(data)
+        self._built_from = stamp if isinstance(_owner(data), np.memmap) else None  # a file outlives the process
         self._sample, self._whole = _digest(_sample(series)), _digest(series)
-        self._remember(data)
+        self._checked: tuple[weakref.ref, Stamp] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_array": None}
+        return vars(self) | {"_checked": None}
 
     def check(self, data: Any, series: Collection) -> None:
         name, (count, length) = series.name, self.shape
         if (len(series), series.shortest, series.longest, series.channels) != (count, length, length, 1):
             raise ValueError(f"the filter is an index of other data than {name}: {count:,} series of {length:,} points")
         known = self._knows(data)
+        stamp = None if known else _settled_stamp(data)
         if _digest(_sample(series)) != self._sample or (not known and _digest(series) != self._whole):
             raise ValueError(f"the filter is an index of other data, or {name} has changed since; build it again")
-        if not known:
-            self._remember(data)
-
-    def _remember(self, data: Any) -> None:
-        self._array = weakref.ref(data) if isinstance(data, np.ndarray) or on_gpu(data) else None
-        self._file = _file_stamp(data)
+        if stamp:  # for this map alone, since its file's name may have passed to another file
+            self._checked = weakref.ref(_owner(data)), stamp
 
     def _knows(self, data: Any) -> bool:
-        same_array = self._array is not None and self._array() is data
-        return _file_stamp(data) == self._file and (same_array or self._file is not None)
+        if (stamp := _stamp(data)) is None:
+            return False
+        owner, checked = self._checked or (lambda: None, None)
+        return stamp == self._built_from or (stamp == checked and owner() is _owner(data))
+
+
+class _Frozen(np.ndarray):
+    """A copy that is handed out only as a read-only buffer, whose views NumPy refuses to make writable."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,18 +75,43 @@ class Index:
     def __repr__(self) -> str:
         return f"<index of {self.fingerprint.shape[0]:,} series by {self.representation!r}>"
 
+    @reads_tensors
+    def freeze(self, Y: Any) -> np.ndarray:
+        """A copy of the indexed series that cannot be written to, so that a search need not check all of it."""
+        series, _ = read("Y", Y)
+        values = to_host(series.values).copy().view(_Frozen)
+        frozen = np.frombuffer(values.data.toreadonly(), values.dtype).reshape(len(series), series.longest)
+        self.fingerprint.check(frozen, Collection.of_array("Y", frozen[:, :, None], single=False))
+        return frozen
 
-def _file_stamp(data: Any) -> tuple[Any, ...] | None:
-    """Tells which part of which version of a file an array maps, if it is such a one."""
-    whole = data
-    while isinstance(getattr(whole, "base", None), np.ndarray):
-        whole = whole.base
-    if isinstance(whole, np.memmap) and isinstance(whole.base, mmap.mmap) and whole.filename and whole.mode != "c":
+
+def _owner(data: Any) -> Any:
+    while isinstance(data, np.ndarray) and isinstance(data.base, np.ndarray):
+        data = data.base
+    return data
+
+
+def _stamp(data: Any) -> Stamp | None:
+    """Which part of which version of a frozen array or a file this is. None if it can change unseen."""
+    whole = _owner(data)
+    if not isinstance(whole, np.ndarray):
+        return None
+    part = data.ctypes.data - whole.ctypes.data, data.strides, data.dtype.str
+    if isinstance(whole.base, memoryview) and isinstance(whole.base.obj, _Frozen):
+        return part
+    if isinstance(whole, np.memmap) and isinstance(whole.base, mmap.mmap) and whole.filename and whole.mode == "r":
         with suppress(FileNotFoundError):  # a map outlives its file's name
             status = os.stat(whole.filename)
-            start = whole.offset + data.ctypes.data - whole.ctypes.data
-            return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, start, data.strides, data.dtype.str
+            return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, whole.offset, *part
     return None
+
+
+def _settled_stamp(data: Any) -> Stamp | None:
+    """A write through another map moves a file's modification time only if that page had been saved."""
+    if name := getattr(_owner(data), "filename", None):
+        with suppress(OSError), open(name, "rb") as file:
+            os.fsync(file.fileno())
+    return _stamp(data)
 
 
 def _sample(series: Collection) -> Collection:
