@@ -42,17 +42,17 @@ def study(capsys, *arguments):
 
 def test_tightness_of_windows_of_a_random_walk():
     (pool,) = tightness.pools_of(walks(1, 300_000), [480], 8)
-    (cell,) = tightness.tightness(pool, [8], pairs=600)
+    (cell,) = tightness.tightness(tightness.draw_from(pool, 8, pairs=600), [8])
     expected = [0.89, 0.91, 0.87, 0.86, 0.75, 0.90, 0.88, 0.95, 0.91, 0.85]
     assert cell.tightness == pytest.approx(dict(zip(tightness.METHODS, expected, strict=True)), abs=0.025)
 
 
 def test_identical_pairs_are_drawn_again():
     step = np.repeat([0.0, 1.0], 4)
-    (cell,) = tightness.tightness(np.stack([step, 0.3 * step + 0.1, -step]), [2], pairs=50)
+    (cell,) = tightness.tightness(tightness.draw_from(np.stack([step, 0.3 * step + 0.1, -step]), 2, pairs=50), [2])
     assert cell.tightness["paa"] == pytest.approx(1)
     with pytest.raises(ValueError, match="no distance to bound"):
-        list(tightness.tightness(np.stack([step, step]), [2], pairs=5))
+        tightness.draw_from(np.stack([step, step]), 2, pairs=5)
 
 
 def test_the_scans_pruning_rate_is_that_of_a_plain_loop(monkeypatch):
@@ -93,6 +93,15 @@ def test_tightness_command(archive, tmp_path, capsys):
     assert [(row["set"], row["length"]) for row in fields["rows"]] == [("Shapes", 40)] * 4 + [("Shapes", 60)] * 4
     assert fields["notes"][0].startswith("Left out Gaps: series 2 at position 5 is NaN")
     assert (tmp_path / "tightness.png").read_bytes().startswith(PNG)
+
+
+def test_a_set_of_constant_series_does_not_end_the_run(archive, tmp_path, capsys):
+    (archive / "Flat").mkdir()
+    for part in ("TRAIN", "TEST"):
+        np.savetxt(archive / "Flat" / f"Flat_{part}.tsv", np.ones((4, 33)), "%d", "\t")
+    fields = study(capsys, "tightness", archive, "-o", tmp_path, "--whole-series", "--coefficients", 4, "--pairs", 9)
+    assert [row["set"] for row in fields["rows"]] == ["Shapes"]
+    assert fields["notes"][0].startswith("Left out Flat: nearly all series are the same")
 
 
 def test_commands_on_one_file(archive, tmp_path, capsys):

@@ -1,14 +1,11 @@
-"""Two measures' errors side by side over the data sets, and the tables of the study as CSV."""
+"""Two measures' errors side by side over the data sets."""
 
-import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.files.output import draft_of
 from gpudist.study.measures import Row
 
 # Figures 7 to 16 of Ding et al. (2008).
@@ -52,21 +49,3 @@ def compare(table: Mapping[str, Row], columns: Sequence[str]) -> list[Comparison
             wins = int((differences < 0).sum()), int((differences > 0).sum())
             found.append(Comparison(*pair, len(errors), *wins, float(differences.mean()), t, p))
     return found
-
-
-def write_table(path: Path, table: Mapping[str, Row], columns: Sequence[str], field: str) -> None:
-    """One field of each outcome. A cell is empty where the measure cannot take the set."""
-    rows = [[name, row.folds, *(getattr(row.outcomes[at], field) for at in columns)] for name, row in table.items()]
-    write_csv(path, [["name", "folds", *columns], *rows])
-
-
-def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    with draft_of(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(map(_inert, row) for row in rows)
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet may read text that starts with no letter as a formula, a number or a date."""
-    if isinstance(value, str) and not value[:1].isalpha():
-        return f"'{value}"
-    return float(f"{value:.6g}") if isinstance(value, float) else value

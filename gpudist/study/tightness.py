@@ -27,6 +27,15 @@ class Cell(NamedTuple):
     tightness: dict[str, float]  # of each method
 
 
+class Draw(NamedTuple):
+    """Z-normalised rows of a pool."""
+
+    X: np.ndarray
+    Y: np.ndarray
+    distances: np.ndarray  # of X[i] and Y[i], all above 0
+    fitted_to: np.ndarray
+
+
 def pools_of(series: Any, lengths: Sequence[int] | None, most_coefficients: int) -> list[np.ndarray]:
     """For each length, all windows of the series joined end to end. With no lengths, the series as they are."""
     if lengths is None:
@@ -44,12 +53,16 @@ def pools_of(series: Any, lengths: Sequence[int] | None, most_coefficients: int)
     return pools
 
 
-def tightness(pool: np.ndarray, coefficients: Sequence[int], pairs: int = PAIRS, seed: int = 0) -> Iterator[Cell]:
-    """Every method and count of coefficients sees the same z-normalised pairs of the pool's rows."""
+def draw_from(pool: np.ndarray, most_coefficients: int, pairs: int = PAIRS, seed: int = 0) -> Draw:
     random = np.random.default_rng(seed)
     X, Y, distances = _distinct_pairs(pool, pairs, random)
-    fitted_to = _draw(pool, max(_FITTED_SERIES, *coefficients), random)
-    spans = [slice(start, start + _PAIRS_AT_A_TIME) for start in range(0, pairs, _PAIRS_AT_A_TIME)]
+    return Draw(X, Y, distances, _draw(pool, max(_FITTED_SERIES, most_coefficients), random))
+
+
+def tightness(draw: Draw, coefficients: Sequence[int]) -> Iterator[Cell]:
+    """Every method and count of coefficients sees the same pairs."""
+    X, Y, distances, fitted_to = draw
+    spans = [slice(start, start + _PAIRS_AT_A_TIME) for start in range(0, len(X), _PAIRS_AT_A_TIME)]
 
     def mean_ratio(method: Representation) -> float:
         method.fit(fitted_to)
@@ -57,7 +70,7 @@ def tightness(pool: np.ndarray, coefficients: Sequence[int], pairs: int = PAIRS,
         return float((bounds / distances).mean())
 
     for count in coefficients:
-        yield Cell(pool.shape[1], count, {name: mean_ratio(_method(name, count)) for name in METHODS})
+        yield Cell(X.shape[1], count, {name: mean_ratio(_method(name, count)) for name in METHODS})
 
 
 def _method(name: str, coefficients: int) -> Representation:

@@ -28,12 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     offsets = whole_number("--offsets", arguments.offsets, least=1)
-    seed, options = whole_number("--seed", arguments.seed, least=0), given(arguments, ENGINE_OPTIONS)
-    report = Report(arguments, "overfitting")
+    report, options = Report(arguments, "overfitting.csv"), given(arguments, ENGINE_OPTIONS)
     results = {
-        name: study.tune_on_test(data, offsets, seed, advance, progress=False, **options)
-        for name, data, advance in report.each_set(study.checked, offsets, "offsets")
+        name: study.tune_on_test(data, offsets, report.seed, advance, progress=False, **options)
+        for name, data, advance in report.each_set(lambda _, data: study.checked(data), offsets, "offsets")
     }
+    report.require(results)
 
     lines = [[name, *(f"{error:.3f}" for error in outcome[1:])] for name, outcome in results.items()]
     if len(results) > 1:
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> Result:
     on_test = _score([outcome.euclidean_test - outcome.ana_test for outcome in results.values()])
     on_fresh = _score([outcome.euclidean_fresh - outcome.ana_fresh for outcome in results.values()])
     text = f"1-nearest-neighbour error\n{table}\n\nOn the test series ANA {on_test}. On fresh ones it {on_fresh}."
-    return report.finish(text, ("set", *study.Outcome._fields), [(name, *row) for name, row in results.items()])
+    return report.finish(text, [("set", *study.Outcome._fields), *((name, *row) for name, row in results.items())])
 
 
 def _score(gains: list[float]) -> str:

@@ -1,21 +1,24 @@
-"""What the short studies share: their arguments, their data sets, and their files."""
+"""What the studies of Ding et al. share: their arguments, their data sets, and their files."""
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from gpudist.calls.progress import progress_bar
 from gpudist.cli.inputs import add_file_options, read
 from gpudist.cli.result import Result
+from gpudist.core.scalars import whole_number
 from gpudist.datasets import Dataset
-from gpudist.files.output import check_destination
+from gpudist.files.output import check_destination, draft_of
 from gpudist.plots import require_matplotlib
-from gpudist.study.comparisons import write_csv
 from gpudist.study.sets import find_sets
 
 Prepared = TypeVar("Prepared")
 Advance = Callable[[float], None]
+Table = Sequence[Sequence[Any]]  # the header, then the rows
 
 
 def add_common_arguments(parser: argparse.ArgumentParser, *, needs_data: bool) -> None:
@@ -37,45 +40,73 @@ def add_common_arguments(parser: argparse.ArgumentParser, *, needs_data: bool) -
 class Report:
     """Made before the work, so that a folder that cannot be written is found at once."""
 
-    def __init__(self, arguments: argparse.Namespace, name: str) -> None:
-        self._arguments, self._notes = arguments, list[str]()
-        self._table, self._figure = arguments.output / f"{name}.csv", arguments.output / f"{name}.png"
+    def __init__(self, arguments: argparse.Namespace, *tables: str, figure: str = "") -> None:
+        self.seed, self.notes = whole_number("--seed", arguments.seed, least=0), list[str]()
+        self._arguments, self._tables, self._figure = arguments, tables, figure
+        self._sets = {}
+        if "source" in arguments:
+            self._sets = find_sets(arguments.source, arguments.sets, lambda path: read(path, arguments))
         arguments.output.mkdir(parents=True, exist_ok=True)
-        check_destination(self._table, [arguments.source] if "source" in arguments else [])
+        for name in tables:
+            check_destination(arguments.output / name, [arguments.source] if self._sets else [])
+
+    def note(self, subject: str, refusal: object) -> None:
+        """The calls speak of X, which means nothing on the command line."""
+        self.notes.append(f"{subject}: " + re.sub(r"\bX\b", "it", re.sub(r" of X\b", "", str(refusal))))
 
     def each_set(
-        self, prepare: Callable[[Dataset], Prepared], steps: int, unit: str
+        self, prepare: Callable[[str, Dataset], Prepared], steps: int, unit: str
     ) -> Iterator[tuple[str, Prepared, Advance]]:
         """Notes and leaves out a set that `prepare` refuses, since it should not end a run over a whole archive."""
-        arguments = self._arguments
-        sets = find_sets(arguments.source, arguments.sets, lambda path: read(path, arguments))
-        with progress_bar(arguments.progress, len(sets) * steps, unit) as advance:
-            for name, load in sets.items():
+        with progress_bar(self._arguments.progress, len(self._sets) * steps, unit) as advance:
+            for name, load in self._sets.items():
                 data = load()
                 try:
-                    prepared = prepare(data)
+                    prepared = prepare(name, data)
                 except ValueError as error:
-                    self._notes.append(f"Left out {name}: {error}".replace(" X ", " it ").replace(" of it at", " at"))
+                    self.note(f"Left out {name}", error)
                     advance(steps)
                 else:
                     yield name, prepared, advance
-        if len(self._notes) == len(sets):
-            raise ValueError(f"{arguments.source}: nothing could be studied. {self._notes[0]}")
+
+    def require(self, any_result: object) -> None:
+        if not any_result:
+            raise ValueError(f"{self._arguments.source}: nothing could be studied. {self.notes[0]}")
 
     def finish(
-        self, text: str, header: Sequence[str], rows: Sequence[Sequence[Any]], draw: Callable[[], Any] | None = None
+        self,
+        text: str,
+        *tables: Table,
+        draw: Callable[[], Any] | None = None,
+        fields: dict[str, Any] | None = None,
     ) -> Result:
-        write_csv(self._table, [header, *rows])
-        files = [str(self._table)]
+        """`fields` are for --json, and by default hold the rows of the first table."""
+        output, names = self._arguments.output, list(self._tables)
+        for name, table in zip(names, tables, strict=True):
+            _write_csv(output / name, table)
+        if self._figure:
+            (output / self._figure).unlink(missing_ok=True)  # one from an earlier run would not match the tables
         if draw:
-            self._figure.unlink(missing_ok=True)  # one from an earlier run would not match the table
             try:
                 require_matplotlib()
             except ModuleNotFoundError as error:
-                self._notes.append(f"No figure: {error}")
+                self.note("No figure", error)
             else:
-                draw().savefig(self._figure)
-                files.append(str(self._figure))
-        records = [dict(zip(header, row, strict=True)) for row in rows]
-        text = "\n\n".join(filter(None, [text, "\n".join(self._notes), f"Wrote {' and '.join(files)}"]))
-        return Result(text, {"rows": records, "notes": self._notes, "files": files})
+                draw().savefig(output / self._figure)
+                names.append(self._figure)
+        header, *rows = tables[0]
+        fields = fields or {"rows": [dict(zip(header, row, strict=True)) for row in rows]}
+        text = "\n\n".join(filter(None, [text, "\n".join(self.notes), f"Wrote {', '.join(names)} in {output}"]))
+        return Result(text, {**fields, "notes": self.notes, "files": [str(output / name) for name in names]})
+
+
+def _write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with draft_of(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet may read text that starts with no letter as a formula, a number or a date."""
+    if isinstance(value, str) and not value[:1].isalpha():
+        return f"'{value}"
+    return float(f"{value:.6g}") if isinstance(value, float) else value

@@ -33,18 +33,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     lengths = sorted({whole_number("--lengths", length, least=3) for length in arguments.lengths})
     counts = sorted({whole_number("--coefficients", count, least=2) for count in arguments.coefficients})
-    pairs, seed = whole_number("--pairs", arguments.pairs, least=1), whole_number("--seed", arguments.seed, least=0)
-    whole, report = arguments.whole_series, Report(arguments, "tightness")
+    pairs, whole = whole_number("--pairs", arguments.pairs, least=1), arguments.whole_series
+    report = Report(arguments, "tightness.csv", figure="tightness.png")
 
-    def pools_of(data: Dataset) -> list:
-        return study.pools_of(data.series, None if whole else lengths, counts[-1])
+    def draws_of(_name: str, data: Dataset) -> list[study.Draw]:
+        pools = study.pools_of(data.series, None if whole else lengths, counts[-1])
+        return [study.draw_from(pool, counts[-1], pairs, report.seed) for pool in pools]
 
     results: dict[str, list[Cell]] = {}
-    for name, pools, advance in report.each_set(pools_of, (1 if whole else len(lengths)) * len(counts), "cells"):
-        for pool in pools:
-            for cell in study.tightness(pool, counts, pairs, seed):
+    for name, draws, advance in report.each_set(draws_of, (1 if whole else len(lengths)) * len(counts), "cells"):
+        for draw in draws:
+            for cell in study.tightness(draw, counts):
                 results.setdefault(name, []).append(cell)
                 advance(1)
+    report.require(results)
 
     means = [_mean(cells) for cells in zip(*results.values(), strict=True)]
     title = next(iter(results)) if len(results) == 1 else f"mean of {len(results)} sets"
@@ -54,7 +56,8 @@ def run(arguments: argparse.Namespace) -> Result:
     ]
     text = f"Tightness of lower bound, {title}\n{tabulated([['length', 'coefficients', *METHODS], *lines])}"
     rows = [(name, *cell[:2], *cell.tightness.values()) for name, cells in results.items() for cell in cells]
-    return report.finish(text, ("set", "length", "coefficients", *METHODS), rows, lambda: plot_tightness(means, title))
+    header = "set", "length", "coefficients", *METHODS
+    return report.finish(text, [header, *rows], draw=lambda: plot_tightness(means, title))
 
 
 def _mean(cells: tuple[Cell, ...]) -> Cell:
