@@ -37,6 +37,7 @@ TIMES = [1.7e9 + seconds for seconds in (0, 1, 3, 4, 4.5, 8, 9, 15, 16, 18, 30)]
         (TURN, "dissim", {"method": "error_bound"}, 0.235702),
         ((x, y), "dissim", {"method": "trapezoid"}, 15 - (1 + 3) / 2),
         (([0, 0], [1, 1, 1, 1]), "dissim", {}, 3),
+        (([1, 1, 1, 1], [0, 0]), "dissim", {}, 3),
         ((x, y), "tquest", {"threshold": 2.5}, 8.485281),
         ((x, y), "tquest", {"threshold": 3.5}, 7.211103),
         ((x, y), "tquest", {"threshold": 4.5}, math.inf),

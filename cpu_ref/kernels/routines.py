@@ -31,11 +31,15 @@ def minkowski(x: ndarray, n: int, y: ndarray, m: int, features: int, settings: S
     if largest == 0:
         return 0.0
     whole = int(p) if p <= 8 and 2 * p == int(2 * p) else -1  # a few products and a root are faster than a power
+    binary_p = min(p, 1e300) / math.log(2)
     for at in range(0, n * features, features):
         weight = float64(x[at + channels]) if features > channels else 1.0
         for k in range(at, at + channels if weight > 0 else at):
             share = abs(float64(x[k]) - float64(y[k])) / largest
-            power = share**p if whole < 0 else math.sqrt(share) if p > whole else 1.0
+            if whole < 0:  # faster than `share**p`, and only terms too small to matter lose digits
+                total += weight * 2.0 ** (binary_p * math.log(share)) if share > 0 else 0.0
+                continue
+            power = math.sqrt(share) if p > whole else 1.0
             if whole > 0:
                 square = share * share
                 power *= (share if whole & 1 else 1.0) * (square if whole & 2 else 1.0)
