@@ -69,6 +69,8 @@ def test_a_directed_rule_with_a_switch_and_negative_cells():
         (lambda x, y, diag, up, left: absolute(x, y) + min(diag, up, left), {}, "minimum and maximum"),
         (lambda x, y, diag, up, left: diag if x[0] <= y[0] else up, {}, "cannot branch"),
         (lambda x, y, diag, up, left: abs(x - y) + diag, {}, "take a channel"),
+        (lambda x, y, diag, up, left: (x != y) + minimum(diag, up, left), {}, "take a channel"),
+        (lambda x, y, diag, up, left: diag if x == x.previous else up, {}, "take a channel"),
         (lambda x, y, diag, up, left: math.exp(x[0]) + diag, {}, "gpudist.vocabulary"),
         (lambda x, y, diag, up, left: (x[0] <= y[0]) + diag, {}, "not a number"),
         (lambda x, y, diag, up, left: select(x[0], diag, up), {}, "comparison first"),

@@ -156,10 +156,11 @@ class Point(Sequence[Term]):
     def __iter__(self) -> Iterator[Term]:
         return iter(self._channels)
 
-    def __sub__(self, other: object) -> NoReturn:
+    def __eq__(self, other: object) -> NoReturn:  # by default it would be False, whatever the data
         raise TypeError(_NOT_A_NUMBER)
 
-    __add__ = __mul__ = __sub__
+    __add__ = __sub__ = __mul__ = __le__ = __ge__ = __eq__
+    __hash__ = object.__hash__
 
 
 def fold(step: Callable[[Term, Term, Term], Term], x: Point, y: Point) -> Term:
