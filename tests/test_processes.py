@@ -50,6 +50,27 @@ print(os.wait()[1])
     assert python(script, timeout=300).strip() == "0"
 
 
+def test_a_fork_while_another_thread_compiles():
+    script = """
+import os, signal, threading, gpudist as gd
+from cpu_ref.kernels.machine import Machine
+gd.distance([0], [3])
+optimise, compiling = Machine.optimise, threading.Event()
+def slowly(*arguments):
+    compiling.set()
+    threading.Event().wait(0.3)
+    return optimise(*arguments)
+Machine.optimise = slowly
+threading.Thread(target=gd.distance, args=([0, 1], [3, 1], "erp")).start()
+compiling.wait()
+if os.fork() == 0:
+    signal.alarm(120)
+    os._exit(gd.distance([0, 1], [3, 1], "erp") != 3)
+print(os.wait()[1])
+"""
+    assert python(script, timeout=300).strip() == "0"
+
+
 @pytest.mark.parametrize("call", ["cdist(np.ones((3000, 3000)))", "cdist(np.ones((40, 10**6)))"])
 def test_ctrl_c_stops_a_job_of_many_minutes(call):
     script = f"""

@@ -1,5 +1,6 @@
 """The processor that sweeps are compiled for, and the compiler."""
 
+import os
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, cached_property, wraps
@@ -11,6 +12,13 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 
 Code = TypeVar("Code")
+
+if hasattr(os, "register_at_fork"):  # a fork waits for the compiler, or the child would inherit its lock for ever
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 @dataclass(frozen=True)
