@@ -6,6 +6,7 @@ from pathlib import Path
 from gpudist.calls.gaps import fill_gaps
 from gpudist.datasets import Dataset
 from gpudist.files import load
+from gpudist.files.npy import read_npy
 
 FORMATS = "a .csv, .tsv or UCR text file, wide or long; .ts; .arff; or .npy"
 FILE_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "by_column", "skip_rows", "padded")
@@ -37,9 +38,13 @@ def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = Fa
     group.add_argument("--columns", type=lambda text: text.split(","), metavar="COLUMN,...", help="the values")
 
 
-def read(path: Path, arguments: argparse.Namespace) -> Dataset:
+def read(path: Path, arguments: argparse.Namespace, *, mapped: bool = False) -> Dataset:
+    """With `mapped`, a .npy file stays on the disk."""
     channels_first = getattr(arguments, "channels_first", None)
-    data = load(path, **{name: getattr(arguments, name) for name in FILE_OPTIONS})
+    if mapped and path.suffix.lower() == ".npy" and not (arguments.columns or arguments.by_column):
+        data = read_npy(path, mapped=True).loaded(path, arguments.padded)
+    else:
+        data = load(path, **{name: getattr(arguments, name) for name in FILE_OPTIONS})
     if not arguments.fill_gaps:
         return data
     try:
@@ -50,7 +55,8 @@ def read(path: Path, arguments: argparse.Namespace) -> Dataset:
 
 def describe_data(data: Dataset, channels_first: bool | None = None) -> str:
     """Enough for a reader to see that the file was understood."""
-    lengths = {series.shape[-1 if channels_first else 0] for series in data.series}
+    unlike = data.series if isinstance(data.series, list) else data.series[:1]
+    lengths = {series.shape[-1 if channels_first else 0] for series in unlike}
     length = f"{min(lengths):,}" + (f" to {max(lengths):,}" if len(lengths) > 1 else "")
     text = f"{len(data.series):,} series of length {length}"
     if data.labels is None:

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.condensed and arguments.Y:
         raise ValueError("--condensed takes one file")
     check_destination(output, inputs=paths)
-    sides = [read(path, arguments) for path in paths]
+    sides = [read(path, arguments, mapped=True) for path in paths]
     call = gpudist.pdist if arguments.condensed else gpudist.cdist
     direct = output.suffix.lower() == ".npy"
 

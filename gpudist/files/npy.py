@@ -8,10 +8,13 @@ import numpy as np
 from gpudist.files.contents import Contents
 
 
-def read_array(path: Path) -> np.ndarray:
+def read_array(path: Path, *, mapped: bool = False) -> np.ndarray:
     try:
-        with path.open("rb") as file:
-            array = np.lib.format.read_array(file, allow_pickle=False)
+        if mapped:
+            array = np.asarray(np.lib.format.open_memmap(path, "r"))
+        else:
+            with path.open("rb") as file:
+                array = np.lib.format.read_array(file, allow_pickle=False)
     except (ValueError, TokenError) as error:  # NumPy lets the second through from a damaged header.
         raise ValueError(f"{path}: not a complete .npy array of numbers ({error})") from None
     if array.dtype.kind not in "biuf":
@@ -19,8 +22,8 @@ def read_array(path: Path) -> np.ndarray:
     return array
 
 
-def read_npy(path: Path) -> Contents:
-    array = read_array(path)
+def read_npy(path: Path, *, mapped: bool = False) -> Contents:
+    array = read_array(path, mapped=mapped)
     if array.ndim not in (2, 3) or array.size == 0:
         raise ValueError(f"{path}: has shape {array.shape}; expected (series, time) or (series, time, channels)")
     return Contents(array)
