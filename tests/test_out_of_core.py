@@ -1,19 +1,25 @@
 """Results that go to a file or an iterator, in blocks, and survive faults."""
 
 import errno
+import fcntl
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import gpudist as gd
 from gpudist.calls.large import blocks, checkpoint, grid
+from gpudist.cli import main
+from gpudist.measures import METRICS
+from gpudist.vocabulary import absolute, minimum
 from tests.cases import walks
 
 RAGGED = walks(1, [5, 9, 3, 7, 7, 4, 8, 2, 6, 9, 5])
@@ -254,3 +260,101 @@ def test_the_last_blocks_of_more_than_two_to_the_31_pairs(tmp_path, monkeypatch)
     result = gd.pdist(X, cost="absolute", out=tmp_path / "d.npy")
     assert len(result) == 2_147_516_416
     assert result[-3:].tolist() == [25 - 16, 36 - 16, 36 - 25]
+
+
+def test_an_own_measures_borders_are_part_of_the_job(tmp_path, computed, monkeypatch):
+    def mine(x, y, diag, up, left):
+        return minimum(diag + absolute(x, y), up + 0.1, left + 0.1)
+
+    monkeypatch.setitem(METRICS, "mine", None)
+    gd.define(mine, symmetric=True)
+    interrupt(computed, gd.pdist, X=RAGGED, metric="mine", out=tmp_path / "d.npy")
+    gd.define(mine, symmetric=True, leading_gaps=True)
+    np.testing.assert_array_equal(gd.pdist(RAGGED, "mine", out=tmp_path / "d.npy"), gd.pdist(RAGGED, "mine"))
+
+
+def test_a_small_trial_does_not_cost_the_real_job(tmp_path, computed):
+    interrupt(computed, gd.pdist, X=RAGGED, out=tmp_path / "d.npy")
+    gd.pdist(RAGGED[:3], out=tmp_path / "d.npy")
+    computed.tiles.clear()
+    np.testing.assert_array_equal(gd.pdist(RAGGED, out=tmp_path / "d.npy"), gd.pdist(RAGGED))
+    assert len(computed.tiles) == 10 - 3
+
+
+def test_a_result_finished_between_opening_and_locking_is_not_overwritten(tmp_path, monkeypatch):
+    flock, path = fcntl.flock, tmp_path / "d.npy"
+
+    def lock_late(*arguments):
+        monkeypatch.setattr(fcntl, "flock", flock)
+        gd.pdist(RAGGED, out=path)
+        flock(*arguments)
+
+    monkeypatch.setattr(fcntl, "flock", lock_late)
+    with pytest.raises(BlockingIOError, match="another call"):
+        gd.pdist(RAGGED, out=path)
+    np.testing.assert_array_equal(np.load(path), gd.pdist(RAGGED))
+
+
+def test_a_child_that_inherited_the_file_does_not_keep_it_locked(tmp_path, computed, monkeypatch):
+    begin, inherited = checkpoint.UnfinishedFile._begin, []
+    monkeypatch.setattr(
+        checkpoint.UnfinishedFile, "_begin", lambda file: inherited.append(os.dup(file._file.fileno())) or begin(file)
+    )
+    interrupt(computed, gd.pdist, X=RAGGED, out=tmp_path / "d.npy")
+    np.testing.assert_array_equal(gd.pdist(RAGGED, out=tmp_path / "d.npy"), gd.pdist(RAGGED))
+    os.close(*inherited)
+
+
+def test_a_file_system_without_locks(tmp_path, monkeypatch):
+    monkeypatch.setattr(fcntl, "flock", Mock(side_effect=OSError(errno.ENOSYS, "Function not implemented")))
+    np.testing.assert_array_equal(gd.pdist(RAGGED, out=tmp_path / "d.npy"), gd.pdist(RAGGED))
+
+
+def test_a_checkpoint_that_has_all_its_room_needs_no_more(tmp_path, computed, monkeypatch):
+    interrupt(computed, gd.pdist, X=RAGGED, out=tmp_path / "d.npy")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    np.testing.assert_array_equal(gd.pdist(RAGGED, out=tmp_path / "d.npy"), gd.pdist(RAGGED))
+
+
+def test_a_file_with_a_block_missing_gets_no_name(tmp_path, monkeypatch):
+    missing = checkpoint.UnfinishedFile.missing_tiles
+    monkeypatch.setattr(checkpoint.UnfinishedFile, "missing_tiles", lambda file: list(missing(file))[1:])
+    with pytest.raises(RuntimeError, match="never came"):
+        gd.pdist(RAGGED, out=tmp_path / "d.npy")
+    assert not (tmp_path / "d.npy").exists()
+
+
+def test_a_change_of_folder_does_not_lose_a_relative_path(tmp_path, monkeypatch):
+    distances = blocks._distances
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(blocks, "_distances", lambda *block: os.chdir(tmp_path.parent) or distances(*block))
+    result = gd.pdist(RAGGED, out="d.npy")
+    np.testing.assert_array_equal(result, gd.pdist(RAGGED))
+    assert (tmp_path / "d.npy").samefile(result.filename)
+
+
+def test_out_cannot_be_another_map_of_the_input(tmp_path):
+    np.save(tmp_path / "in.npy", np.eye(4))
+    with pytest.raises(ValueError, match="the file that holds X"):
+        gd.cdist(np.load(tmp_path / "in.npy", mmap_mode="r"), out=np.load(tmp_path / "in.npy", mmap_mode="r+"))
+
+
+def test_a_million_blocks_take_a_few_bytes_each(tmp_path, computed, monkeypatch):
+    monkeypatch.setattr(grid, "_MOST_PAIRS", 1)
+    X = np.zeros((1415, 1))
+    gd.pdist(X[:2], out=tmp_path / "d.npy")
+    tracemalloc.start()
+    try:
+        interrupt(computed, gd.pdist, X=X, out=tmp_path / "d.npy")
+        assert tracemalloc.get_traced_memory()[1] < 10 * 10**6
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_command_leaves_its_input_on_the_disk(tmp_path, monkeypatch):
+    X, files, distances = np.array(walks(4, [6] * 3)), [], blocks._distances
+    np.save(tmp_path / "in.npy", X)
+    monkeypatch.setattr(blocks, "_distances", lambda job, tile: files.append(job.x.file) or distances(job, tile))
+    assert main(["matrix", str(tmp_path / "in.npy"), "-o", str(tmp_path / "d.npy"), "--condensed"]) == 0
+    assert (tmp_path / "in.npy").samefile(files[0])
+    np.testing.assert_array_equal(np.load(tmp_path / "d.npy"), gd.pdist(X))

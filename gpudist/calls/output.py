@@ -1,6 +1,7 @@
 """The array that a call fills, on the host or on a GPU."""
 
 import math
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from gpudist.calls.job import Job
 from gpudist.core.arrays import Array, module_of, move, on_gpu
+from gpudist.core.collection import Collection
 
 ALTERNATIVES = "use dtype='float32', pdist for one triangle, knn for the nearest alone, or blocks to keep what you need"
 
@@ -33,6 +35,12 @@ class Output:
 
 def gigabytes(size: float) -> str:
     return f"{size / 1e9:,.2f} GB"
+
+
+def is_mapped_from(series: Collection, path: str | Path | None) -> bool:
+    with suppress(OSError):  # either may not exist
+        return bool(series.file and path and os.path.samefile(series.file, path))
+    return False
 
 
 def refuse_beyond_memory(size: int, cure: str) -> None:
@@ -75,4 +83,6 @@ def _checked(job: Job, shape: tuple[int, ...], out: Any) -> Array:
     for series in (job.x, job.y):
         if on_gpu(out) == on_gpu(series.values) and module_of(out).may_share_memory(out, series.values):
             raise ValueError(f"out shares memory with {series.name}, which it would overwrite")
+        if isinstance(out, np.memmap) and out.mode != "c" and is_mapped_from(series, out.filename):
+            raise ValueError(f"out is mapped from the file that holds {series.name}; give the result a file of its own")
     return out

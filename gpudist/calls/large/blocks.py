@@ -54,8 +54,7 @@ def to_file(job: Job, layout: Layout, path: Path) -> np.ndarray:
                 writing.result()
                 writing = writer.submit(file.write, tile, distances)
             writing.result()
-        file.finish()
-    return np.load(path, mmap_mode="r")
+        return file.finish()
 
 
 def nearest_on_cluster(job: Job, k: int, prune: bool) -> Found:

@@ -45,8 +45,16 @@ class Grid:
         return cls((rows, columns), _rounded(min(pairs / columns, most_rows)), columns, False)
 
     def __len__(self) -> int:
-        down, across = -(-self.shape[0] // self.height), -(-self.shape[1] // self.width)
-        return down * (down + 1) // 2 if self.halved else down * across
+        return self._blocks_above(-(-self.shape[0] // self.height))
+
+    def number(self, tile: Tile) -> int:
+        """Its place among `tiles()`."""
+        down, across = tile.rows.start // self.height, tile.columns.start // self.width
+        return self._blocks_above(down) + across - down * self.halved
+
+    def _blocks_above(self, down: int) -> int:
+        across = -(-self.shape[1] // self.width)
+        return down * across - down * (down - 1) // 2 * self.halved
 
     def tiles(self) -> Iterator[Tile]:
         """Row by row. Checkpoints number them in this order."""
