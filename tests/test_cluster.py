@@ -112,3 +112,19 @@ def test_workers_killed_mid_job(client, victims):
                 os.kill(process, signal.SIGKILL)
         result[rows, columns] = distances
     np.testing.assert_array_equal(result, gd.cdist(X))
+
+
+def test_a_call_waits_for_a_cluster_that_scales_on_demand(monkeypatch, caplog):
+    monkeypatch.setattr(cluster, "_QUIET_SECONDS", 0.01)
+    settings = {"n_workers": 0, "threads_per_worker": 3, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**settings) as workers, Client(workers, set_as_default=False) as connected:
+        workers.adapt(maximum=1, interval="100ms", wait_count=600)
+        np.testing.assert_array_equal(gd.pdist(X, client=connected), gd.pdist(X))
+    assert "waiting for a worker" in caplog.text
+
+
+def test_the_documented_commands_bind_their_http_port():
+    """Dask's default is every interface, whatever --host says."""
+    manual = (Path(__file__).parents[1] / "docs" / "large-jobs.md").read_text().replace("\\\n", "")
+    commands = [line for line in manual.splitlines() if "dask scheduler" in line or "dask worker" in line]
+    assert ["--dashboard-address 127.0.0.1:" in command for command in commands] == [True, True]

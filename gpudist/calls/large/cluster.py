@@ -1,5 +1,6 @@
 """Spreads tasks over the workers of a Dask client. Dask schedules them; this only bounds what is in flight."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
 from itertools import chain, islice
@@ -11,6 +12,7 @@ Result = TypeVar("Result")
 
 _TASKS_PER_THREAD = 2  # one running and one waiting, so that no worker idles while its result travels
 _MOST_LOSSES = 3  # of the last copy of the shared data; more suggests that the data itself kills workers
+_QUIET_SECONDS = 5  # in which a worker that was started with the call usually joins
 
 
 def thread_count(client: Any) -> int:
@@ -71,7 +73,22 @@ class _Opaque:
         self.value = value
 
 
+def _await_worker(client: Any) -> None:
+    """Waits with a task, since a cluster that scales on demand starts no worker without one."""
+    if client.nthreads():
+        return
+    errand = client.submit(int, pure=False)
+    try:
+        errand.result(_QUIET_SECONDS)
+    except TimeoutError:
+        logging.getLogger("gpudist").warning("waiting for a worker to join %s", client.scheduler.address)
+        errand.result()
+    finally:
+        errand.release()
+
+
 def _send(client: Any, shared: Any) -> Any:
+    _await_worker(client)
     return client.scatter(_Opaque(shared), broadcast=True, hash=False)
 
 
