@@ -45,6 +45,8 @@ def test_every_kernel_family_compiles(architecture):
         (Job("dtw", 20_000, band=2000), 3.8),
         (Job("dtw", 128, band=12, paired=True), 4.2),
         (Job("dtw", 512, "float64"), 8.6),
+        (Job("adtw", 512, "float64"), 10.5),
+        (Job("adtw", 3000, "float64"), 10.5),
         (Job("erp", 512), 5.7),
         (Job("edr", 512), 0.8),
         (Job("lcss", 512), 0.5),

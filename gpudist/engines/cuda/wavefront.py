@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cpu_ref.kernels.rule import Expression
 from gpudist.core.arrays import Array, module_of
 from gpudist.engines.base import Batch, Table
 from gpudist.engines.cuda.costs import LANE_COUNTS, LINE_BYTES, Plan, Tile, ceil_div, resident_blocks
@@ -50,6 +51,13 @@ def _strips(tile: Tile, lanes: int) -> list["Wavefront"]:
     strips = [narrowest, *(strip for strip in wider if strip.fits)]
     # The tiles of a ragged job all differ. Were each to get its best fit, compiling would outlast computing.
     return [*strips[3:-1:4], strips[-1]] if tile.ragged else strips
+
+
+@lru_cache(maxsize=512)
+def _prices_both_gaps(cell: Expression) -> bool:
+    """Whether `left + price` is the next row's `up + price`, which the compiler then keeps for every column."""
+    sums = [{cell.steps[at].word for at in step.operands} for step in cell.steps if step.word == "add"]
+    return all({gap, "p"} in sums or {gap, "constant"} in sums for gap in ("up", "left"))
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,8 @@ class Wavefront(Plan):
         values = self.columns * (rule.y_features + 1) + self.rows * each_row
         # Beyond DTW's three instructions, a light cell leaves results that its neighbours share.
         shared = self.prefetches * self.columns * (tile.instructions(rule.cell) - 3) / 8
+        if not self.prefetches and _prices_both_gaps(rule.cell):
+            values += self.columns
         calls = 16 * rule.cell.reads("sqrt")  # its rare cases are a subroutine
         return values * tile.words + shared + calls + (32 if self.multipass else 26)
 
