@@ -9,6 +9,8 @@ from scipy.spatial.distance import squareform
 import cpu_ref
 import gpudist as gd
 from gpudist.calls.dense import Condensed
+from gpudist.calls.job import Job
+from gpudist.calls.tiles import PairedPlan
 from tests.cases import MEASURES, WINDOWS, assert_close, label, walks
 from tests.tiling import use_small_tiles
 
@@ -130,3 +132,13 @@ def test_integers_may_be_computed_in_float32():
 def test_pdist_in_tiles_wide_enough_to_be_copied_by_rows():
     X = np.array(walks(16, [3] * 1100))
     np.testing.assert_array_equal(gd.pdist(X, device="cpu", threads=1), squareform(gd.cdist(X, device="cpu")))
+
+
+def test_ragged_pairs_are_grouped_by_both_lengths():
+    random = np.random.default_rng(0)
+    X, Y = (walks(0, lengths) for lengths in (random.integers(100, 120, 640), [400, *[10] * 19] * 32))
+    plan = PairedPlan(Job(X, Y, "dtw", {"device": "cpu"}, paired=True))
+    padded = plan.y.series.lengths.reshape(-1, 8).max(axis=1).sum() * 8
+    assert padded < 2.5 * sum(map(len, Y))
+    expected = [gd.distance(x, y) for x, y in zip(X[:41], Y, strict=False)]
+    np.testing.assert_array_equal(gd.paired(X, Y)[:41], expected)

@@ -10,6 +10,9 @@ from gpudist import datasets
 from gpudist.calls import scan
 from gpudist.calls.envelope import envelope_bounds
 from gpudist.calls.job import Job
+from gpudist.calls.nearest import lowest
+from gpudist.calls.tiles import Plan
+from gpudist.engines.cpu import CpuEngine
 from tests.cases import MEASURES, label
 from tests.tiling import prune_small_jobs, use_small_tiles
 
@@ -86,6 +89,39 @@ def test_pruning_is_on_by_default_and_reports_its_share():
     assert_same(found, brute)
     assert found.pruned > 0.7
     assert brute.pruned == 0
+
+
+@pytest.mark.parametrize("metric", ["lcss", "edr"])
+def test_it_lists_few_pairs_where_whole_tiles_are_bit_parallel(monkeypatch, metric):
+    listed, paired = [], CpuEngine.paired
+    monkeypatch.setattr(CpuEngine, "paired", lambda *run: listed.append(run[2].size) or paired(*run))
+    series = np.random.default_rng(0).standard_normal((1020, 512)).cumsum(axis=1)
+    gd.knn(series[:20], series[20:], metric, epsilon=1, device="cpu", threads=1)
+    assert sum(listed) < 0.05 * 20 * 1000
+
+
+def test_many_neighbours_still_prune_and_few_candidates_do_not():
+    X, Y = datasets.two_patterns(100, 1).series, datasets.two_patterns(2000, 2).series
+    assert gd.knn(X, Y, k=25, band=12, device="cpu", threads=1).pruned > 0.5
+    assert not scan.pruning_can_pay(Job(np.ones((30_000, 24)), np.ones((30, 24)), "dtw", {"device": "cpu"}), 1)
+
+
+def test_a_large_card_prunes_a_job_of_milliseconds_in_one_tile(card):
+    card.attributes["ClockRate"], card.memory_limit = 1_980_000, 80 * 2**30
+    X, Y = (np.ones((count, 128), np.float32) for count in (6400, 10_000))
+    job = Job(X, Y, "dtw", {"device": "cuda", "band": 12})
+    assert scan.pruning_can_pay(job, 1)
+    assert len(list(Plan(job, wide=True).tiles())) == 1
+
+
+@pytest.mark.parametrize("count", [1, 5, 30, 70, 120])
+@pytest.mark.parametrize("levels", [1, 7, 10**6])
+def test_the_lowest_of_a_row_are_those_of_a_stable_sort(count, levels):
+    tile = np.random.default_rng(0).integers(levels, size=(100, 9)).astype(float).T
+    expected = np.argsort(tile, axis=1, kind="stable")[:, :count]
+    values, columns = lowest(np, tile, count)
+    np.testing.assert_array_equal(columns, expected)
+    np.testing.assert_array_equal(values, np.take_along_axis(tile, expected, axis=1))
 
 
 def test_it_stops_computing_bounds_where_they_prune_nothing(monkeypatch):

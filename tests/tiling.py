@@ -15,6 +15,6 @@ def use_small_tiles(monkeypatch, most_pairs=20):
 
 def prune_small_jobs(monkeypatch, most_pairs=200):
     use_small_tiles(monkeypatch, most_pairs)
-    monkeypatch.setattr(scan, "_CANDIDATES_PER_NEIGHBOUR", 1)
+    monkeypatch.setattr(scan, "_MOST_OVERHEAD", float("inf"))
     monkeypatch.setattr(scan, "_LISTING_WORK", 0)
     monkeypatch.setattr(scan, "_LISTING_WORK_PER_POINT", 1)

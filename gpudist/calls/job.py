@@ -109,7 +109,7 @@ class Job:
         ordinal = _gpu_holding(x, y)
         self.pairs = len(x) if paired else len(x) * (len(x) + 1) // 2 if self.halved else len(x) * len(y)
         self.pairs *= repeats
-        mean_shape = len(x.values) // len(x), len(y.values) // len(y)
+        self.mean_shape = mean_shape = len(x.values) // len(x), len(y.values) // len(y)
         self.work = float(self.pairs * window.cells(*mean_shape) * self.table.rule.operations)
         moved_bytes = (x.values.size + y.values.size + self.pairs) * self.dtype.itemsize
         demand = Demand(self.table, self.work, self.pairs, moved_bytes, ordinal, mean_shape)
@@ -173,7 +173,8 @@ class Job:
         if self.traced.pointwise_only:
             values = self.traced.features(values)
         else:
-            series = self.traced.prepared(replace(series, values=values))
+            with np.errstate(over="ignore"):  # a feature that overflows matters only if a result does, which is checked
+                series = self.traced.prepared(replace(series, values=values))
             values = series.values
         starts, lengths = series.offsets[:-1], series.lengths.astype(np.int32)
         if xp is not np:

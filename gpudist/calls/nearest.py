@@ -8,23 +8,49 @@ import numpy as np
 from gpudist.core.arrays import Array
 
 _NOBODY = 2**53  # above every index, and exact as a float64
-_MOST_ARGMIN_PASSES = 24  # beyond this, sorting a tile's rows is faster
+_MOST_ARGMIN_PASSES = 24  # beyond this, selecting or sorting is faster
 
 
 def lowest(xp: ModuleType, tile: Array, count: int) -> tuple[Array, Array]:
     """The `count` least values of each row and their columns, in order, leftmost first among equals."""
     rows = xp.arange(len(tile))
     if count > _MOST_ARGMIN_PASSES:
-        columns = xp.argsort(tile, axis=1, kind="stable")[:, :count]
-        return tile[rows[:, None], columns], columns
+        if xp is np and tile.shape[1] > 2 * count:
+            kept = _lowest_columns(tile, count)
+            kept = kept[rows[:, None], np.argsort(tile[rows[:, None], kept], axis=1, kind="stable")]
+        else:
+            kept = xp.argsort(tile, axis=1, kind="stable")[:, :count]
+        return tile[rows[:, None], kept], kept
     remaining = tile.copy(order="C") if count > 1 else tile
-    values, columns = [], []
+    values: list[Array] = []
+    columns: list[Array] = []
     for turn in range(min(count, tile.shape[1])):
         if turn:
             remaining[rows, columns[-1]] = np.inf
         columns.append(remaining.argmin(axis=1))
         values.append(remaining[rows, columns[-1]])
     return xp.stack(values, axis=1), xp.stack(columns, axis=1)
+
+
+def _lowest_columns(tile: np.ndarray, count: int) -> np.ndarray:
+    """Those that `lowest` gives, from left to right. `argpartition` would break ties at random."""
+    last = np.partition(tile, count - 1, axis=1)[:, count - 1, None]
+    kept = tile <= last
+    surplus = kept.sum(axis=1) - count
+    if len(tied := np.flatnonzero(surplus)):
+        equal = tile[tied] == last[tied]
+        kept[tied] &= ~equal | (equal[:, ::-1].cumsum(axis=1)[:, ::-1] > surplus[tied, None])
+    return np.flatnonzero(kept).reshape(-1, count) % tile.shape[1]
+
+
+def _ranked(xp: ModuleType, distances: Array, indices: Array) -> Array:
+    """Each row's columns by distance, then by index."""
+    if xp is np:  # complex numbers sort by both parts, and the stable sort merges two sorted runs in linear time
+        keys = distances.astype(np.complex128)
+        keys.imag = indices
+        return np.argsort(keys, axis=1, kind="stable")
+    rows, order = xp.arange(len(indices))[:, None], xp.argsort(indices, axis=1, kind="stable")
+    return order[rows, xp.argsort(distances[rows, order], axis=1, kind="stable")]
 
 
 def with_infinite_neighbours(xp: ModuleType, distances: Array, indices: Array, *, leave_one_out: bool) -> Array:
@@ -72,8 +98,12 @@ class Nearest:
         keys = xp.stack([key[useful].astype(np.float64) for key in (candidates, distances, queries)])
         useful = useful[xp.lexsort(keys)]
         queries, candidates, distances = queries[useful], candidates[useful], distances[useful]
-        touched = xp.unique(queries)
-        wanted = xp.searchsorted(queries, touched)[:, None] + xp.arange(self.k)
+        (firsts,) = xp.nonzero(xp.concatenate([xp.ones(1, bool), queries[1:] != queries[:-1]]))
+        touched = queries[firsts]
+        if self.k == 1:
+            self.merge(touched, distances[firsts][:, None], candidates[firsts][:, None])
+            return
+        wanted = firsts[:, None] + xp.arange(self.k)
         found = xp.minimum(wanted, len(queries) - 1)
         own = (found == wanted) & (queries[found] == touched[:, None])
         self.merge(touched, xp.where(own, distances[found], distances.dtype.type(np.inf)), candidates[found])
@@ -90,7 +120,6 @@ class Nearest:
                 rows = xp.arange(len(held))[:, None]
                 distances = xp.concatenate([held, distances], axis=1)
                 indices = xp.concatenate([held_indices, indices], axis=1)
-                order = xp.argsort(indices, axis=1, kind="stable")
-                order = order[rows, xp.argsort(distances[rows, order], axis=1, kind="stable")[:, : self.k]]
+                order = _ranked(xp, distances, indices)[:, : self.k]
                 distances, indices = distances[rows, order], indices[rows, order]
             self.distances[queries], self.indices[queries] = distances, indices

@@ -14,12 +14,12 @@ from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch
 
-_CANDIDATES_PER_NEIGHBOUR = 24  # with fewer, finding first candidates costs more than pruning saves
-_FIRST_CANDIDATES = 3  # the lowest bound alone is often a poor guess
 _WAVES = (0.4, 0.7, 1.0)  # of the way from a query's least bound to its k-th distance; early waves shorten that way
-# What a pair on a list of survivors costs beyond one in a full tile, in a cell's operations.
+# Costs in a cell's operations: of a pair on a list, beyond its table; of a pair's bound; of a query's envelope.
 _LISTING_WORK, _LISTING_WORK_PER_POINT = 4000, 12
-_LEAST_CELLS_PER_POINT = 4  # in a narrower window, the bound costs as much as the distance
+_BOUND_WORK, _BOUND_WORK_PER_VALUE = 200, 2  # beyond a cell for each point
+_ENVELOPE_WORK_PER_VALUE = 800
+_MOST_OVERHEAD = 0.3  # of brute force, for bounds and first candidates; the survivors would eat up a smaller saving
 _LONGEST_PAUSE = 16  # tiles between two attempts to prune where it keeps failing
 
 
@@ -44,14 +44,29 @@ def scan_all(job: Job, k: int, prune: bool, filtered: Callable[[Job, int], "Prun
 
 
 def pruning_can_pay(job: Job, k: int) -> bool:
-    length = job.y.longest
+    # Brute force would report an overflow, whichever pair it is in.
+    if not job.traced.recurrence.monotone or job.may_overflow:
+        return False
+    in_tile, on_list = _work_of_a_pair(job)
+    overhead = _first_candidates(k) * on_list
+    if has_envelope_bound(job.traced):
+        overhead += job.x.values.size / len(job.x) * _ENVELOPE_WORK_PER_VALUE
+        overhead += len(job.y) * _BOUND_WORK + job.y.values.size * _BOUND_WORK_PER_VALUE
+        overhead += len(job.y.values) * job.table.rule.operations
     return (
-        job.traced.recurrence.monotone
-        and not job.may_overflow  # brute force would report that, whichever pair it is
-        and len(job.y) >= _CANDIDATES_PER_NEIGHBOUR * k
-        and job.table.window.cells(job.x.longest, length) >= _LEAST_CELLS_PER_POINT * length
-        and job.work >= _CANDIDATES_PER_NEIGHBOUR * job.engine.budget(job.table).least_work / job.engine.workers
+        overhead <= _MOST_OVERHEAD * len(job.y) * in_tile and job.work >= job.engine.budget(job.table).least_pruned_work
     )
+
+
+def _work_of_a_pair(job: Job) -> tuple[float, float]:
+    """In a whole tile, and on a list of survivors."""
+    work, (n, m) = job.work / job.pairs, job.mean_shape
+    return work / job.engine.cross_gain(job.table, n, m), work + _LISTING_WORK + _LISTING_WORK_PER_POINT * m
+
+
+def _first_candidates(k: int) -> int:
+    """The k lowest bounds alone include poor guesses, and the poorest would set the cutoff."""
+    return k + max(k, 2)
 
 
 class Candidates(Protocol):
@@ -90,9 +105,8 @@ class PrunedScan(BruteScan):
     def __init__(self, job: Job, k: int) -> None:
         super().__init__(job, k, wide=True)
         self._has_bound = has_envelope_bound(job.traced)
-        work = job.work / job.pairs
-        listing = _LISTING_WORK + _LISTING_WORK_PER_POINT * job.y.longest
-        self._most_survivors = work / (work + listing)  # above this share, computing the whole tile is faster
+        in_tile, on_list = _work_of_a_pair(job)
+        self._most_survivors = in_tile / on_list  # above this share, computing the whole tile is faster
         self._lock = threading.Lock()
         self._pause = self._tiles_to_wait = 0
 
@@ -118,38 +132,47 @@ class PrunedScan(BruteScan):
         """Returns how many pairs it computed. In `bounds`, infinity marks the pairs that are done with."""
         xp, computed = self.job.engine.xp, 0
         if bool(xp.isinf(self.nearest.to_beat(tile.rows)).any()):
-            least, columns = lowest(xp, bounds, self.nearest.k + _FIRST_CANDIDATES - 1)
+            least, columns = lowest(xp, bounds, _first_candidates(self.nearest.k))
             rows, ranks = xp.nonzero(least < np.inf)
-            computed += self._compute(tile, x, y, bounds, rows, columns[rows, ranks])
+            columns = columns[rows, ranks]
+            bounds[rows, columns] = np.inf
+            computed += self._compute_pairs(tile, x, y, rows, columns)
 
         # The largest finite cutoff lets through every pair that is not done with.
         alive = bounds <= xp.minimum(self._cutoffs(tile), np.finfo(bounds.dtype).max)
         if int(xp.count_nonzero(alive)) > self._most_survivors * bounds.size:
-            columns = self._columns_to_compute(alive)
-            taken, cutoffs = y.take(columns), self._pair_cutoffs(tile, np.s_[:, None], np.s_[None, columns])
-            distances = xp.full(bounds.shape, np.inf, self.job.dtype)
-            distances[:, columns] = self.job.engine.cross(self.job.table, x, taken, cutoffs)
-            self._offer(tile, xp.where(xp.isinf(bounds), self.job.dtype.type(np.inf), distances))
-            return min(bounds.size, computed + x.size * taken.size)
+            return min(bounds.size, computed + self._compute_columns(tile, x, y, alive))
+        return computed + self._compute_in_waves(tile, x, y, bounds, alive)
 
+    def _compute_columns(self, tile: Tile, x: Batch, y: Candidates, alive: Array) -> int:
+        job, xp, columns = self.job, self.job.engine.xp, self._columns_to_compute(alive)
+        taken, cutoffs = y.take(columns), self._pair_cutoffs(tile, np.s_[:, None], np.s_[None, columns])
+        distances = job.engine.cross(job.table, x, taken, cutoffs)
+        if taken.size < y.size:
+            some, distances = distances, xp.empty(alive.shape, job.dtype)
+            distances[:, columns] = some
+        self._offer(tile, xp.where(alive, distances, job.dtype.type(np.inf)))
+        return x.size * taken.size
+
+    def _compute_in_waves(self, tile: Tile, x: Batch, y: Candidates, bounds: Array, alive: Array) -> int:
+        xp, computed = self.job.engine.xp, 0
         (positions,) = xp.nonzero(alive.ravel())
         rows, columns = positions // y.size, positions % y.size
         values, least = bounds[rows, columns], bounds.min(axis=1)[rows]
         for share in _WAVES:
             cutoffs = self._pair_cutoffs(tile, rows, columns)
-            now = values <= (cutoffs if share == 1 else least + share * (cutoffs - least))
-            (chosen,), (later,) = xp.nonzero(now & (values <= cutoffs)), xp.nonzero(~now & (values <= cutoffs))
-            computed += self._compute(tile, x, y, bounds, rows[chosen], columns[chosen])
-            rows, columns, values, least = rows[later], columns[later], values[later], least[later]
+            hopeful = values <= cutoffs
+            now = hopeful if share == 1 else hopeful & (values <= least + share * (cutoffs - least))
+            (chosen,) = xp.nonzero(now)
+            computed += self._compute_pairs(tile, x, y, rows[chosen], columns[chosen])
+            if share < 1:
+                (later,) = xp.nonzero(hopeful ^ now)
+                rows, columns, values, least = rows[later], columns[later], values[later], least[later]
         return computed
 
     def _columns_to_compute(self, alive: Array) -> Array:
         """Where too many pairs survive to be listed."""
         return slice(None)
-
-    def _compute(self, tile: Tile, x: Batch, y: Candidates, bounds: Array, rows: Array, columns: Array) -> int:
-        bounds[rows, columns] = np.inf
-        return self._compute_pairs(tile, x, y, rows, columns)
 
     def _compute_pairs(self, tile: Tile, x: Batch, y: Candidates, rows: Array, columns: Array) -> int:
         if not len(rows):

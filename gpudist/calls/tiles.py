@@ -108,17 +108,17 @@ class PairedPlan:
 
     def __init__(self, job: Job) -> None:
         self._job, self._budget = job, _shared_out(job)
-        order = np.lexsort((job.y.lengths, job.x.lengths)) if job.x.ragged or job.y.ragged else None
+        order = _by_both_lengths(job.x, job.y, self._budget.grain) if job.x.ragged or job.y.ragged else None
         with job.at_home():
             self.x, self.y = (Sorted(side if order is None else side.take(order), order) for side in (job.x, job.y))
 
     def runs(self, span: slice | None = None) -> Iterator[Run]:
         span, budget, table = span or slice(0, len(self.x.series)), self._budget, self._job.table
         x, y = self.x.series, self.y.series
-        longest_y = int(np.diff(y.offsets[span.start : span.stop + 1]).max()) if y.ragged else y.longest
-        work = _size(span) * table.window.cells(x.length(span.stop - 1), longest_y) * table.rule.operations
+        (shortest_x, longest_x), (_, longest_y) = _extremes(x, span), _extremes(y, span)
+        work = _size(span) * table.window.cells(longest_x, longest_y) * table.rule.operations
         values = (_points(x, span) + _points(y, span)) * table.rule.x_features
-        uneven = work > budget.least_work and _spread(x, span) > _LENGTH_SPREAD
+        uneven = work > budget.least_work and longest_x / shortest_x > _LENGTH_SPREAD
         too_big = work > budget.most_work or _size(span) > budget.most_pairs or values > budget.most_values
         if _size(span) > budget.grain and (uneven or too_big):
             for half in _halve(span, budget.grain):
@@ -127,10 +127,25 @@ class PairedPlan:
             yield Run(span)
 
 
+def _by_both_lengths(x: Collection, y: Collection, grain: int) -> np.ndarray:
+    """By classes of x's length, then by y's. Classes are wide enough for a grain of pairs to be alike in both."""
+    sizes = np.log(x.lengths / x.shortest)
+    width = min(np.log(_LENGTH_SPREAD), sizes.max() / np.sqrt(len(x) / grain))
+    classes = np.floor(sizes / width) if x.ragged and y.ragged else sizes
+    return np.lexsort((x.lengths, y.lengths, classes))
+
+
+def _extremes(series: Collection, span: slice) -> tuple[int, int]:
+    part = series.part(span) if series.ragged else series
+    return part.shortest, part.longest
+
+
 def _shared_out(job: Job, *, wide: bool = False) -> TileBudget:
     budget, workers = job.engine.budget(job.table), job.engine.workers
     if wide:
-        budget = budget._replace(least_work=budget.least_work * _WIDE_WORK, most_work=budget.most_work * _WIDE_WORK)
+        least, most = budget.least_work * _WIDE_WORK, budget.most_work * _WIDE_WORK
+        pairs = max(budget.most_pairs, budget.most_kept_pairs)
+        budget = budget._replace(least_work=least, most_work=most, most_pairs=pairs)
     if workers == 1:
         return budget
     share = max(2 * budget.least_work, job.work / (workers * _TILES_PER_WORKER))

@@ -102,6 +102,8 @@ class TileBudget(NamedTuple):
     most_pairs: int  # bounds the memory of a tile's result
     most_values: int  # bounds the memory of a tile's series
     grain: int  # sides that are multiples of this leave no lane idle
+    least_pruned_work: float = 0  # a smaller job ends before the fixed costs of pruning are repaid
+    most_kept_pairs: int = 0  # may be above `most_pairs`, for a result that is never downloaded
 
 
 class Engine(ABC):
@@ -143,6 +145,10 @@ class Engine(ABC):
 
         x, y = (side.on_host() for side in (x, y))
         return Paths(*map(self.xp.asarray, CpuEngine().paths(table, x, y)))
+
+    def cross_gain(self, table: Table, n: int, m: int) -> float:
+        """How much faster an n by m table runs in a large `cross` than its work suggests, by being bit-parallel."""
+        return bit_parallel_gain(table)
 
     def filled_share(self, table: Table, pairs: int, n: int, m: int) -> float:
         """The share of a GPU's `rate` that so many n by m tables can use."""

@@ -21,6 +21,9 @@ _SEARCH_STEP = 1.5
 _FINISH = 8  # for each pair, on whole arrays
 _CALL = 20_000
 
+_TYPICAL_SIDE = 256
+_FLOAT_CELL_OPERATIONS = 4  # what the engine's rate does in the time of _FLOAT_CELL
+
 
 def bit_parallel(table: Table, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarray | None:
     """Every x against every y, or None if the rule has no such form or the float lanes would be faster."""
@@ -37,6 +40,15 @@ def bit_parallel(table: Table, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarr
     value, n, m = (counts.astype(parameters.dtype) for counts in (cells, x.lengths[:, None], y.lengths))
     results = evaluate(rule.finish, np, parameters, value=value, n=n, m=m)
     return results.T if swapped < straight else results
+
+
+def gain(table: Table, n: int, m: int) -> float:
+    """The speed of a typical tile of n by m tables, as a multiple of what the rule's operations suggest."""
+    if not table.rule.edits or table.window.kind == spans.ITAKURA:
+        return 1
+    x, y = (Batch(None, range(_TYPICAL_SIDE), None, length, length) for length in (n, m))
+    floats = _float_time(table, x, y)
+    return table.rule.operations / _FLOAT_CELL_OPERATIONS * floats / min(floats, _time(table, x, y), _time(table, y, x))
 
 
 def _typical_length(batch: Batch) -> int:

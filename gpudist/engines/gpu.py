@@ -31,6 +31,7 @@ SHORTEST_TILE_SECONDS = 0.01  # a tile's launches and bookkeeping take some hund
 LONGEST_TILE_SECONDS = 0.25  # fills the card many times over, and Ctrl-C still feels prompt
 TILES_AHEAD = 2  # one running and one queued keep the card busy
 MOST_PAIRS = 2**24  # bounds the pinned buffers, which are slow to allocate
+MOST_KEPT_PAIRS = 2**26  # a pruned tile takes some hundreds of small launches, whatever its size
 MOST_VALUES = 2**28
 DOWNLOADS_IN_FLIGHT = 6  # page faults in a fresh NumPy result limit each thread to a fraction of the bus's speed
 # Device memory to allow for: results in flight and their ranking; a tile's series and their padded copies.
@@ -67,6 +68,8 @@ def tile_budget(rate: float, free_bytes: int) -> TileBudget:
         most_pairs=max(1, min(MOST_PAIRS, free_bytes // BYTES_PER_PAIR)),
         most_values=max(1, min(MOST_VALUES, free_bytes // BYTES_PER_VALUE)),
         grain=WARP,
+        least_pruned_work=rate * SHORTEST_TILE_SECONDS,
+        most_kept_pairs=min(MOST_KEPT_PAIRS, free_bytes // BYTES_PER_PAIR),
     )
 
 
