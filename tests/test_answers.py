@@ -1,6 +1,7 @@
 """Small inputs that trip other libraries, with their right answers, on every engine and through every call."""
 
 import math
+import sys
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,20 @@ def test_float32_only_when_all_input_is_or_when_asked():
     single, double = np.ones((1, 2), np.float32), np.ones((1, 2))
     assert gd.cdist(single, double).dtype == gd.cdist(single, dtype="float64").dtype == np.float64
     assert gd.cdist(single, single).dtype == gd.cdist(double, dtype="float32").dtype == np.float32
+
+
+def test_haversine_needs_no_device_s_own_sine(monkeypatch, device):
+    for module in (np, sys.modules.get("cupy", np)):
+        for name in ("sin", "cos"):
+            monkeypatch.setattr(module, name, None)
+    longitudes = np.array([-3600, -700, -271, -180, -90, -44, 1, 45, 135, 179, 359, 360 * 2**40 + 7])
+    points = np.stack([0 * longitudes, longitudes], axis=1)[:, None]
+    metres = gd.cdist(points, [[[0, 0]]], cost="haversine", channels_first=False, device=device)[:, 0]
+    np.testing.assert_allclose(metres, np.radians(abs((longitudes + 180) % 360 - 180)) * 6_371_008.8, rtol=1e-13)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("metric", ["msm", "twe"])
+def test_a_step_that_overflows_and_is_never_taken_does_no_harm(metric):
+    x = np.array([3e38, -3e38, 3e38], np.float32)
+    assert gd.distance(x, x, metric) == 0

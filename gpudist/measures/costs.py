@@ -12,6 +12,9 @@ from gpudist.measures.terms import Point, Term, as_term, fold, maximum, minimum,
 
 EARTH_RADIUS_METRES = 6_371_008.8
 
+# Taylor's series of (sin(t) - t) / t³ in t², highest power first. Up to a right angle, the next term is below 2e-18.
+_SINE_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
+
 
 def summed_differences(x: Point, y: Point) -> Term:
     """The sum over channels of the absolute differences of two points."""
@@ -83,14 +86,28 @@ def haversine(space: Space) -> Cost:
 
 def _unit_vectors(degrees: Array) -> Array:
     xp = module_of(degrees)
-    latitude, longitude = xp.ascontiguousarray(degrees.T).astype(np.float64) * (math.pi / 180)
-    ring = xp.cos(latitude)
-    exact = xp.stack([ring * xp.cos(longitude), ring * xp.sin(longitude), xp.sin(latitude)], axis=1)
+    (height, east), (ring, ahead) = _sines_and_cosines(xp.ascontiguousarray(degrees.T).astype(np.float64))
+    exact = xp.stack([ring * ahead, ring * east, height], axis=1)
     if degrees.dtype == np.float64:
         return exact
     # One float32 resolves only 0.4 m of the Earth's radius, so a second one carries what the first rounds off.
     rounded = exact.astype(degrees.dtype)
     return xp.concatenate([rounded, (exact - rounded).astype(degrees.dtype)], axis=1)
+
+
+def _sines_and_cosines(degrees: Array) -> tuple[Array, Array]:
+    """In plain arithmetic, which rounds alike on every device. NumPy's and CuPy's own sines do not."""
+    xp = module_of(degrees)
+    degrees = xp.fmod(degrees, 360.0)
+    halves = xp.rint(degrees / 180)
+    rest, sign = degrees - 180 * halves, 1 - 2 * abs(xp.fmod(halves, 2.0))  # all exact
+    angles = xp.stack([rest, 90 - abs(rest)]) * (math.pi / 180)
+    squares, series = angles * angles, xp.zeros_like(angles)
+    for coefficient in _SINE_SERIES:
+        series += coefficient
+        series *= squares
+    sines, cosines = (angles + angles * series) * sign
+    return sines, cosines
 
 
 @cache

@@ -57,9 +57,9 @@ FROM_NUMBERS = {
     "tril_indices triu_indices": "n k m",
 }
 UFUNCS = """abs absolute add arccos arcsin arctan arctan2 bitwise_and bitwise_or bitwise_xor ceil copysign cos deg2rad
-    divide divmod equal exp expm1 fabs floor floor_divide fmax fmin greater greater_equal hypot invert isfinite isinf
-    isnan left_shift less less_equal log log1p log2 logical_and logical_not logical_or logical_xor maximum minimum mod
-    multiply negative nextafter not_equal power radians reciprocal remainder right_shift rint sign signbit sin sqrt
+    divide divmod equal exp expm1 fabs floor floor_divide fmax fmin fmod greater greater_equal hypot invert isfinite
+    isinf isnan left_shift less less_equal log log1p log2 logical_and logical_not logical_or logical_xor maximum minimum
+    mod multiply negative nextafter not_equal power radians reciprocal remainder right_shift rint sign signbit sin sqrt
     square subtract tan tanh true_divide trunc"""
 SAME_AS_NUMPY = """bool_ dtype finfo float16 float32 float64 floating iinfo inf int8 int16 int32 int64 integer intp
     issubdtype nan newaxis pi uint8 uint16 uint32 uint64 uintp"""
