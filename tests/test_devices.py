@@ -114,6 +114,35 @@ def test_crosscheck_fails_on_a_wrong_gpu_even_when_asked_for_the_cpu(monkeypatch
     assert "cuda: MISMATCH" in str(report)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("cost", ["cosine", "haversine"])
+@pytest.mark.parametrize("spread", [1e-7, 1e-3, 1])
+def test_crosscheck_allows_for_rounded_directions_and_no_more(monkeypatch, dtype, cost, spread):
+    monkeypatch.setattr(choice, "GPU_ENGINES", {})
+    X = (50 + spread * np.random.default_rng(0).standard_normal((8, 20, 2))).astype(dtype)
+    assert gd.crosscheck(X, cost=cost).ok
+    # A threshold that one pair of points sits on.
+    points = X[:, :1]
+    for epsilon in gd.cdist(points[:1], points[1:], cost=cost, channels_first=False)[0]:
+        assert gd.crosscheck(points, "edr", cost=cost, epsilon=epsilon * (1 + 1e-15), channels_first=False).ok
+    if spread == 1:  # one far series must not hide a fault in the near ones
+        X[0], cross = X[0] * [-1, 1], CpuEngine.cross
+        monkeypatch.setattr(CpuEngine, "cross", lambda *tile: cross(*tile) + np.median(cross(*tile)) * 1e-3)
+        assert not gd.crosscheck(X, cost=cost).ok
+
+
+def test_crosscheck_reads_its_input_once(monkeypatch):
+    monkeypatch.setattr(choice, "GPU_ENGINES", {})
+    assert gd.crosscheck(iter(walks(7, [5] * 3))).ok
+
+
+def test_crosscheck_covers_the_kernel_for_lists_of_pairs(monkeypatch):
+    monkeypatch.setattr(choice, "GPU_ENGINES", {})
+    paired = CpuEngine.paired
+    monkeypatch.setattr(CpuEngine, "paired", lambda *run: paired(*run) * 1.001)
+    assert not gd.crosscheck(walks(7, [5] * 3)).ok
+
+
 def test_crosscheck_samples_the_shortest_and_longest_series(monkeypatch):
     monkeypatch.setattr(choice, "GPU_ENGINES", {})
     use_small_tiles(monkeypatch, most_pairs=100)

@@ -12,6 +12,7 @@ from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import to_host
 from gpudist.engines.choice import CPU_ONLY, Device, devices
+from gpudist.measures.costs import EARTH_RADIUS_METRES
 
 _TILES = 6  # from the shortest series to the longest, since lengths decide which kernel runs
 _MOST_PAIRS_PER_TILE = 40
@@ -56,8 +57,9 @@ class Report:
 def crosscheck(X: Any, metric: str = "dtw", **options: Any) -> Report:
     """Compares every working engine with `cpu_ref` on a seeded sample of the pairs of X. See `.ok`.
 
-    Each engine computes whole tiles of `cdist(X)`, so the kernels checked are those that the job would use. A
-    `device` that is named must work; the other engines are checked all the same.
+    Each engine computes whole tiles of `cdist(X)`, so the kernels checked are those that the job would use, and then
+    the same pairs as a list, as `paired` and a pruned `knn` would. A `device` that is named must work; the other
+    engines are checked all the same.
     """
     from cpu_ref.measures import MEASURES as REFERENCE_MEASURES  # slow to import
 
@@ -71,23 +73,17 @@ def crosscheck(X: Any, metric: str = "dtw", **options: Any) -> Report:
     names += [device.name for device in found if device.usable]
     ordinal = str(options.get("device")).partition(":")[2]
     rows, columns = _sample(job)
-    reference_options = {name: value for name, value in options.items() if name != "device"}
-    reference_options |= {"channels_first": False, "dtype": job.dtype}
-    x, y = ([to_host(job.x.series(index)) for index in side] for side in (rows, columns))
-    if not job.halved:  # it may be fitted on all the series, not only the sample
-        reference_options["references"] = [to_host(job.x.series(index)) for index in range(len(job.x))]
-    expected = cpu_ref.paired(x, y, metric, **reference_options)
+    lowest, highest = _expected(job, rows, columns)
 
     tolerance, checks, results = _tolerance(job), [], []
+    scale = np.maximum(abs(lowest) + _rounding_of_features(job, lowest) / tolerance, np.finfo(job.dtype).tiny)
     for name in names:
         device = f"{name}:{ordinal}" if ordinal and name != "cpu" else name
-        on_device = Job(X, None, metric, {**options, "device": device})
-        results.append(_as_the_job_would(on_device, rows, columns))
-        # Near 0, the rounding of the inputs' own features outweighs any share of the result.
-        scale = np.maximum(abs(expected), max(np.finfo(job.dtype).tiny, _cost_resolution(job, expected)))
-        differ = results[-1] != expected  # equal infinities agree
-        with np.errstate(invalid="ignore"):
-            error = float(np.max(abs(results[-1] - expected)[differ] / scale[differ], initial=0))
+        on_device = Job(job.x, None, metric, {**options, "device": device})
+        results.append(np.stack([run(on_device, rows, columns) for run in (_in_tiles, _as_a_list)]))
+        expected = results[-1].clip(lowest, highest)
+        with np.errstate(invalid="ignore", over="ignore"):  # equal infinities agree
+            error = float(np.where(results[-1] == expected, 0, abs(results[-1] - expected) / scale).max())
         checks.append(EngineCheck(name, on_device.engine.describe(), error, error <= tolerance))
     unavailable = {device.name: device.detail for device in found if device.name not in names}
     same_bits = all(np.array_equal(result, results[0]) for result in results)
@@ -114,7 +110,38 @@ def _sample(job: Job) -> tuple[np.ndarray, np.ndarray]:
     return order[rows], order[columns]
 
 
-def _as_the_job_would(job: Job, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _expected(job: Job, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest right answers. They differ only where a match hangs on the rounding of a feature."""
+    options = {name: value for name, value in job.options.items() if name != "device"}
+    options |= {"channels_first": False, "dtype": job.dtype}
+    x, y = ([to_host(job.x.series(index)) for index in side] for side in (rows, columns))
+    if not job.halved:  # it may be fitted on all the series, not only the sample
+        options["references"] = [to_host(job.x.series(index)) for index in range(len(job.x))]
+    if not (job.traced.recurrence.counts and job.traced.recurrence.cost.embed):
+        return (cpu_ref.paired(x, y, job.metric, **options),) * 2
+    epsilon = float(options["epsilon"])
+    doubt = _rounding_of_costs(job, epsilon, 1) + (job.x.channels + 16) * np.finfo(job.dtype).eps * epsilon
+    lowest, highest = (
+        cpu_ref.paired(x, y, job.metric, **options | {"epsilon": float(threshold)})
+        for threshold in (epsilon + doubt, max(0, epsilon - doubt))
+    )
+    return lowest, highest
+
+
+def _as_a_list(job: Job, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    results = np.full(len(rows), np.nan)
+
+    def work(run: np.ndarray) -> None:
+        x, y = (job.load(series.take(side[run])) for series, side in ((job.x, rows), (job.y, columns)))
+        results[run] = to_host(job.engine.paired(job.table, x, y))
+
+    by_length = np.lexsort((job.x.lengths[columns], job.x.lengths[rows]))
+    with job.engine.running():
+        job.engine.each(work, np.array_split(by_length, -(-len(rows) // _MOST_PAIRS_PER_TILE)))
+    return results
+
+
+def _in_tiles(job: Job, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     plan, results = Plan(job), np.full(len(rows), np.nan)
     if plan.x.order is not None:
         position = np.argsort(plan.x.order)
@@ -140,6 +167,18 @@ def _tolerance(job: Job) -> float:
     return float((steps + 16) * np.finfo(job.dtype).eps)
 
 
-def _cost_resolution(job: Job, expected: np.ndarray) -> float:
-    cancels = job.traced.recurrence.cost.embed or job.table.rule.routine or expected.min() < 0
-    return float(abs(expected[np.isfinite(expected)]).max(initial=0)) if cancels else 0.0
+def _rounding_of_features(job: Job, expected: np.ndarray) -> np.ndarray | float:
+    """The part of a result's error that does not shrink with the result."""
+    recurrence, sizes = job.traced.recurrence, np.where(np.isfinite(expected), abs(expected), 0).astype(np.float64)
+    if job.table.rule.routine or expected.min() < 0:  # terms cancel
+        return float(sizes.max()) * _tolerance(job)
+    return _rounding_of_costs(job, sizes, 2 * job.x.longest) if recurrence.cost.embed and not recurrence.counts else 0.0
+
+
+def _rounding_of_costs(job: Job, total: Any, terms: int) -> Any:
+    """How far the rounding of unit vectors can move a sum of so many cosine or haversine costs."""
+    eps = float(np.finfo(job.dtype).eps)
+    if job.options["cost"] == "haversine":  # two float32 hold each coordinate
+        return terms * EARTH_RADIUS_METRES * max(eps * eps, 4 * float(np.finfo(np.float64).eps))
+    # A chord d that is off by e changes its cost, d² / 2, by d e + e² / 2.
+    return 2 * eps * (np.sqrt(2 * terms * total) + terms * eps)
