@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import gpudist as gd
 from gpudist.engines.cpu import CpuEngine
@@ -86,6 +87,9 @@ def test_refused_before_any_work(call, Y, options, error, message):
         (lambda: gd.distance(np.ones((4, 2)), np.ones((4, 3))), "x has 2 channels and y has 3"),
         (lambda: gd.distance([[0, 0], [0, INF]], np.ones((2, 2))), "position 1, channel 1, is inf"),
         (lambda: gd.distance([[0, 0], [120, 9]], np.ones((2, 2)), cost="haversine"), "position 1 has a latitude"),
+        (lambda: gd.pdist(np.ones((2, 2)), dtype="f4,("), "dtype must be"),
+        (lambda: gd.pdist(sparse.csr_array(np.ones((2, 2)))), "X is a sparse matrix"),
+        (lambda: gd.knn(np.ones((1, 2))), "no neighbour but itself"),
         (lambda: gd.pdist(np.ones((2, 2, 2)), "erp", cost="haversine"), "needs gap"),
         (lambda: gd.pdist(GOOD, GOOD), r"cdist\(X, Y\)"),
         (lambda: gd.paired(GOOD, GOOD[:1]), "X has 2 series and Y has 1.*cdist"),

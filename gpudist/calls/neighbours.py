@@ -58,6 +58,8 @@ def knn(
         raise ValueError("a search with a filter runs in this process; drop client or filter")
     job = Job(X, Y, metric, options, client=client) if filter is None else filtered_job(X, Y, metric, filter, options)
     candidates = len(job.y) - (Y is None)
+    if not candidates:
+        raise ValueError("X has one series, so it has no neighbour but itself. To search a collection, pass it as Y.")
     if k > candidates:
         source = "X has" if Y is None else "Y has"
         besides = " besides the query" if Y is None else ""

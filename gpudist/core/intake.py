@@ -137,6 +137,8 @@ def _foreign_array(name: str, data: Any) -> np.ndarray:
         raise ValueError(f"{name} has a masked value at position {position}; drop or fill it first")
     if isinstance(data, str | bytes | Mapping | Set) or not hasattr(data, "__len__"):
         raise TypeError(f"{name} must be an array or a list of numbers, not {type(data).__name__}")
+    if hasattr(data, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
     try:
         return np.asarray(data)
     except ValueError as error:

@@ -45,7 +45,7 @@ def working_dtype(requested: Any, *collections: Collection) -> np.dtype:
         return FLOAT32
     try:
         dtype = np.dtype(requested)
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):  # NumPy parses text with commas as Python
         dtype = None
     if dtype is None or dtype not in RANGES:
         raise ValueError(f"dtype must be float32 or float64, not {requested!r}")
