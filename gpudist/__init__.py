@@ -3,17 +3,17 @@
 from importlib import import_module
 from types import ModuleType
 
-from gpudist.calls.alignment import align, align_paired, warp
-from gpudist.calls.averaging import barycenter
-from gpudist.calls.bounds import lower_bound
+from gpudist.calls.alignment.exact import align, align_paired, warp
+from gpudist.calls.alignment.fastdtw import fastdtw
+from gpudist.calls.bounds.lower_bound import lower_bound
+from gpudist.calls.clustering.averaging import barycenter
 from gpudist.calls.crosscheck import crosscheck
-from gpudist.calls.evaluation import best_band, evaluate
-from gpudist.calls.fastdtw import fastdtw
 from gpudist.calls.gaps import fill_gaps
 from gpudist.calls.matrices import blocks, cdist, distance, paired, pdist
-from gpudist.calls.neighbours import knn
+from gpudist.calls.neighbours.knn import knn
 from gpudist.calls.normalize import znormalize
-from gpudist.calls.search import search
+from gpudist.calls.subsequences.search import search
+from gpudist.calls.tuning.evaluation import best_band, evaluate
 from gpudist.engines.base import DeviceError
 from gpudist.engines.choice import devices
 from gpudist.files import from_long, from_padded, load

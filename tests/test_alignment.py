@@ -15,8 +15,8 @@ from cpu_ref.kernels import paths
 from cpu_ref.kernels.moves import candidates
 from cpu_ref.windows import Window
 from gpudist.calls.job import Job
-from gpudist.engines import long_pair as on_cpu
 from gpudist.engines.base import TileBudget, partial_progress
+from gpudist.engines.cpu import long_pair as on_cpu
 from gpudist.engines.cuda import long_pair as on_gpu
 from gpudist.engines.cuda import paths as gpu_paths
 from gpudist.measures import configure

@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import cpu_ref
 import gpudist as gd
-from gpudist.calls import averaging
-from gpudist.calls.exact_sums import ExactSums
+from gpudist.calls.clustering import averaging
+from gpudist.calls.clustering.exact_sums import ExactSums
 from gpudist.estimators import KMeans
 from tests.cases import label, walks
 

@@ -10,8 +10,8 @@ import gpudist as gd
 from cpu_ref.kernels import bit_sweep, edits
 from cpu_ref.kernels.machine import Machine
 from gpudist.core.window import window_from
-from gpudist.engines import cpu_edits
 from gpudist.engines.cpu import CpuEngine
+from gpudist.engines.cpu import edits as cpu_edits
 from tests.cases import assert_close, on_the_threshold, walks
 from tests.cuda_kernels.cases import Case
 

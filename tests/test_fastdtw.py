@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gpudist as gd
-from gpudist.calls.fastdtw import METHODS, approximate_pdist
+from gpudist.calls.alignment.fastdtw import METHODS, approximate_pdist
 from gpudist.files.archive import load_set
 from gpudist.study.fastdtw import mean_errors
 from tests.cases import walks

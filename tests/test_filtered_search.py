@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpudist as gd
-from gpudist.calls import filtered, scan
+from gpudist.calls.neighbours import filtered, scan
 from gpudist.core.collection import Collection
 from gpudist.representations import REPRESENTATIONS
 from gpudist.representations import index as indexing

@@ -358,3 +358,21 @@ def test_the_command_leaves_its_input_on_the_disk(tmp_path, monkeypatch):
     assert main(["matrix", str(tmp_path / "in.npy"), "-o", str(tmp_path / "d.npy"), "--condensed"]) == 0
     assert (tmp_path / "in.npy").samefile(files[0])
     np.testing.assert_array_equal(np.load(tmp_path / "d.npy"), gd.pdist(X))
+
+
+def test_blocks_of_an_input_rewritten_meanwhile_are_not_kept(tmp_path, monkeypatch):
+    X, source, distances = np.array(walks(5, [6] * 9)), tmp_path / "in.npy", blocks._distances
+    np.save(source, X)
+
+    def rewritten_first(job, tile, offset):
+        if tile.rows.start:
+            np.load(source, mmap_mode="r+")[-1] = X[-1] + offset
+            os.utime(source, ns=(offset, offset))
+        return distances(job, tile)
+
+    monkeypatch.setattr(blocks, "_distances", lambda *block: rewritten_first(*block, 1))
+    with pytest.raises(ValueError, match=r"in\.npy was changed while"):
+        gd.pdist(np.load(source, mmap_mode="r"), out=tmp_path / "d.npy")
+    np.save(source, X)
+    monkeypatch.setattr(blocks, "_distances", lambda *block: rewritten_first(*block, 0))  # the same values again
+    np.testing.assert_array_equal(gd.pdist(np.load(source, mmap_mode="r"), out=tmp_path / "d.npy"), gd.pdist(X))

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import gpudist as gd
 from gpudist import datasets
-from gpudist.calls import scan
-from gpudist.calls.envelope import envelope_bounds
+from gpudist.calls.bounds.envelope import envelope_bounds
 from gpudist.calls.job import Job
-from gpudist.calls.nearest import lowest
+from gpudist.calls.neighbours import scan
+from gpudist.calls.neighbours.nearest import lowest
 from gpudist.calls.tiles import Plan
 from gpudist.engines.cpu import CpuEngine
 from tests.cases import MEASURES, label

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 import gpudist as gd
-from gpudist.calls import window_scan
 from gpudist.calls.job import Job
-from gpudist.calls.matches import BestMatches
-from gpudist.calls.sieve import Sieve
+from gpudist.calls.subsequences import scan as window_scan
+from gpudist.calls.subsequences.matches import BestMatches
+from gpudist.calls.subsequences.sieve import Sieve
 from gpudist.core.limits import MAX_LENGTH
 from tests.cases import MEASURES, WINDOWS, label, walks
 

@@ -1,6 +1,6 @@
 """Shrinks tiles, so that tiny jobs cross every seam."""
 
-from gpudist.calls import scan
+from gpudist.calls.neighbours import scan
 from gpudist.engines import gpu
 from gpudist.engines.base import TileBudget
 from gpudist.engines.cpu import CpuEngine

@@ -26,7 +26,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 # For functions that only kernels call. They allocate nothing, which spares them Numba's reference counting.
-helper: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+helper: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
+    _nrt=False, forceinline=True, error_model="numpy"
+)
 
 
 @cache

@@ -119,7 +119,7 @@ def pack(program: Array, values: Array, starts: Array, lengths: Array, first: in
 
 @helper
 def address_of(values: Array, point: int) -> int:
-    return np.int64(values.ctypes.data) + point * values.strides[0]
+    return int(np.int64(values.ctypes.data)) + point * values.strides[0]
 
 
 @helper

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> Result:
     accuracy, pairs_per_second = result.correct / result.total, count**2 / result.seconds
     cells_per_second = pairs_per_second * cells_per_pair
     if arguments.threads is not None:
-        from gpudist.engines.cpu import CpuEngine  # slow to import, which --help must not be
+        from gpudist.engines.cpu.engine import CpuEngine  # slow to import, which --help must not be
 
         hardware["cpu"] = CpuEngine(arguments.threads).describe()
     lines = {

@@ -9,10 +9,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from gpudist.calls.averaging import Averager, Centres, checked_options, laid_out
-from gpudist.calls.kmeans import cluster, spread_centres
+from gpudist.calls.clustering.averaging import Averager, Centres, checked_options, laid_out
+from gpudist.calls.clustering.kmeans import cluster, spread_centres
 from gpudist.calls.matrices import cdist
-from gpudist.calls.neighbours import knn
+from gpudist.calls.neighbours.knn import knn
 from gpudist.calls.progress import progress_bar
 from gpudist.calls.tensors import reads_tensors
 from gpudist.core import intake

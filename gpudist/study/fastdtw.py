@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpudist.calls.fastdtw import approximate_pdist, fastdtw
+from gpudist.calls.alignment.fastdtw import approximate_pdist, fastdtw
 from gpudist.calls.matrices import distance, pdist
 
 METHOD_NAMES = {"fastdtw": "FastDTW", "abstraction": "Abstraction", "band": "Band"}

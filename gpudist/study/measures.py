@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpudist.calls.evaluation import evaluate
 from gpudist.calls.large.cluster import spread
 from gpudist.calls.normalize import znormalize
+from gpudist.calls.tuning.evaluation import evaluate
 from gpudist.calls.tuning.sample import Sample, splits
 from gpudist.datasets import Dataset
 from gpudist.study.cells import Cell, Column, Outcome, Shelf, digest_of

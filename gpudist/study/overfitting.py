@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpudist.calls.neighbours import knn
+from gpudist.calls.neighbours.knn import knn
 from gpudist.calls.normalize import znormalize
 from gpudist.calls.tuning.sample import class_numbers, splits
 from gpudist.datasets import Dataset

@@ -15,10 +15,10 @@ from gpudist.calls.job import Job
 from gpudist.calls.large import cluster
 from gpudist.calls.large.checkpoint import UnfinishedFile
 from gpudist.calls.large.grid import Block, Grid
-from gpudist.calls.nearest import Nearest
+from gpudist.calls.neighbours.nearest import Nearest
+from gpudist.calls.neighbours.scan import Found, scan_all
 from gpudist.calls.output import Output
 from gpudist.calls.progress import progress_bar
-from gpudist.calls.scan import Found, scan_all
 from gpudist.calls.tiles import Tile
 from gpudist.core.arrays import Array, to_host
 from gpudist.measures.registry import BUILT_IN, METRICS, lookup

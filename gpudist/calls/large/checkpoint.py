@@ -42,6 +42,7 @@ class UnfinishedFile:
     def __init__(self, path: Path, job: Job, layout: Layout, grid: Grid) -> None:
         self._target, self._layout, self._dtype, self._grid = _destination(path, job), layout, job.dtype, grid
         self._end = _HEADER_BYTES + math.prod(layout.shape) * job.dtype.itemsize
+        self._job, self._inputs_written = job, _last_written(job)
         self._fingerprint = fingerprint(job, layout)
         # Another job's checkpoint has another name, so a mistyped option neither reuses nor destroys it.
         self.path = self._target.with_name(f"{self._target.name}.{self._fingerprint.hex()[:12]}.partial")
@@ -69,6 +70,7 @@ class UnfinishedFile:
         return (tile for tile, done in zip(self._grid.tiles(), self._done, strict=True) if not done)
 
     def write(self, tile: Tile, distances: np.ndarray) -> None:
+        self._refuse_changed_input()
         number = self._grid.number(tile)
         with self._naming_the_result():
             for position, values in self._layout.runs(tile.rows, tile.columns, distances, tile.mirrored):
@@ -106,6 +108,13 @@ class UnfinishedFile:
         result.filename = str(self._target)
         self._delete_superseded()
         return result
+
+    def _refuse_changed_input(self) -> None:
+        """Another program may write a mapped file during the hours of a job. The time of that is only a hint."""
+        if (written := _last_written(self._job)) != self._inputs_written:
+            if fingerprint(self._job, self._layout) != self._fingerprint:
+                raise ValueError(f"{' or '.join(written)} was changed while its distances were being computed")
+            self._inputs_written = written
 
     def _delete_superseded(self) -> None:
         """Other jobs' checkpoints go, unless they are running or much larger: a trial must not cost the real job."""
@@ -191,6 +200,14 @@ def fingerprint(job: Job, layout: Layout) -> bytes:
         for start in range(0, len(values), step):
             digest.update(to_host(values[start : start + step]).data)
     return digest.digest()
+
+
+def _last_written(job: Job) -> dict[str, int]:
+    times = {}
+    for file in filter(None, (job.x.file, job.y.file)):
+        with suppress(OSError):  # a map outlives its file's name
+            times[str(file)] = os.stat(file).st_mtime_ns
+    return times
 
 
 def _destination(path: Path, job: Job) -> Path:

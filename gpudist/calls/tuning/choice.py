@@ -8,7 +8,7 @@ import numpy as np
 
 from gpudist.calls.job import Job
 from gpudist.calls.matrices import cdist
-from gpudist.calls.neighbours import knn
+from gpudist.calls.neighbours.knn import knn
 from gpudist.calls.tuning.bands import search_bands
 from gpudist.calls.tuning.grids import Grid
 from gpudist.calls.tuning.line import Leader, Line

@@ -10,13 +10,13 @@ from cpu_ref.kernels.paths import Region
 from cpu_ref.kernels.rule import Rule
 from gpudist.core.arrays import Array, to_host
 from gpudist.engines.base import Table, partial_progress
+from gpudist.engines.cpu.long_pair import LongPair
 from gpudist.engines.cuda.choice import choose
 from gpudist.engines.cuda.costs import SCHEDULERS, Side, Tile, ceil_div
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import WARP, Variant, by_value
 from gpudist.engines.cuda.wavefront import FOLDED_COLUMNS, FOLDED_ROWS
 from gpudist.engines.gpu import CupyEngine
-from gpudist.engines.long_pair import LongPair
 
 NARROW_STRIP = 8 * WARP  # columns
 HELD_REGISTERS = 64  # for a lane's points of y and their cells

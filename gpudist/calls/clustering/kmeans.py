@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.calls.averaging import Averager, Centres
+from gpudist.calls.clustering.averaging import Averager, Centres
 
 # Steps of DBA in an iteration. The first few take more, since centres start as single series.
 _STEPS, _FIRST_STEPS = 2, 8

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpudist.calls.job import Job
-from gpudist.calls.scan import PrunedScan
+from gpudist.calls.neighbours.scan import PrunedScan
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import Array, to_host
 from gpudist.core.collection import Collection

@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Any
 
-from gpudist.calls.filtered import FilteredScan, filtered_job
 from gpudist.calls.job import Job, refuse_metric_as_y
 from gpudist.calls.large.blocks import nearest_on_cluster
-from gpudist.calls.nearest import with_infinite_neighbours
+from gpudist.calls.neighbours.filtered import FilteredScan, filtered_job
+from gpudist.calls.neighbours.nearest import with_infinite_neighbours
+from gpudist.calls.neighbours.scan import scan_all
 from gpudist.calls.output import refuse_beyond_memory
-from gpudist.calls.scan import scan_all
 from gpudist.calls.tensors import takes_tensors
 from gpudist.core.arrays import Array, device_of, module_of, move
 from gpudist.core.scalars import flag, whole_number

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cpu_ref.kernels import approximate, paths
-from gpudist.calls.alignment import Alignment
+from gpudist.calls.alignment.exact import Alignment
 from gpudist.calls.job import RUNNING_OPTIONS, Job, check_option_names
 from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Run

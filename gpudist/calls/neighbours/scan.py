@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gpudist.calls.bounds.envelope import envelope_bounds, has_envelope_bound
 from gpudist.calls.dense import compute
-from gpudist.calls.envelope import envelope_bounds, has_envelope_bound
 from gpudist.calls.job import Job
-from gpudist.calls.nearest import Nearest, lowest
+from gpudist.calls.neighbours.nearest import Nearest, lowest
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from gpudist.calls.job import RUNNING_OPTIONS, SHARED_OPTIONS, Job, check_option_names
 from gpudist.calls.normalize import normalized
-from gpudist.calls.sieve import Sieve
+from gpudist.calls.subsequences.scan import WindowScan
+from gpudist.calls.subsequences.sieve import Sieve
 from gpudist.calls.tensors import takes_tensors
-from gpudist.calls.window_scan import WindowScan
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, move
 from gpudist.core.collection import Collection

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cpu_ref.kernels import sieve
-from gpudist.calls.envelope import envelope, reach
+from gpudist.calls.bounds.envelope import envelope, reach
 from gpudist.calls.job import Job
 from gpudist.core.arrays import Array, frozen, module_of, on_gpu, to_host
 from gpudist.engines.cpu import CpuEngine

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpudist.calls.exact_sums import ExactSums
+from gpudist.calls.clustering.exact_sums import ExactSums
 from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
-from gpudist.calls.nearest import lowest
+from gpudist.calls.neighbours.nearest import lowest
 from gpudist.calls.progress import progress_bar
 from gpudist.calls.tensors import takes_tensors
 from gpudist.core import intake

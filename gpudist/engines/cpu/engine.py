@@ -15,8 +15,8 @@ from cpu_ref.kernels.rule import Routine
 from cpu_ref.kernels.sweep import compiled
 from gpudist.core.arrays import Array, frozen
 from gpudist.core.window import LOCKSTEP
-from gpudist.engines import cpu_edits, long_pair
 from gpudist.engines.base import Batch, Engine, Paths, Table, Task, TileBudget, bit_parallel_gain
+from gpudist.engines.cpu import edits, long_pair
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
 _DOUBLED_GAIN = 1.15  # of a doubled sweep when all its lanes are busy
@@ -52,10 +52,10 @@ class CpuEngine(Engine):
         return TileBudget(least, most, 2**18, 2**21, 2 * _lanes(table), _LEAST_PRUNED_SECONDS * rate)
 
     def cross_gain(self, table: Table, n: int, m: int) -> float:
-        return cpu_edits.gain(table, n, m)
+        return edits.gain(table, n, m)
 
     def cross(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
-        if (results := cpu_edits.bit_parallel(table, x, y, self._stop)) is not None:
+        if (results := edits.bit_parallel(table, x, y, self._stop)) is not None:
             return results
         if table.rule.routine:
             return self._by_routine(table.rule.routine, x, y, y.size).reshape(x.size, y.size)
@@ -81,7 +81,7 @@ class CpuEngine(Engine):
             program, out = diagonal.compiled(table.rule, x.values.dtype).program, np.empty(x.size, x.values.dtype)
             diagonal.paired(program, table.parameters, *_arrays(x)[:2], *_arrays(y)[:2], x.longest, out)
             return out
-        if x.size == 1 and (results := cpu_edits.bit_parallel(table, x, y, self._stop)) is not None:
+        if x.size == 1 and (results := edits.bit_parallel(table, x, y, self._stop)) is not None:
             return results[0]
         if long_pair.is_better(table, x, y, _lanes(table), cutoffs is not None):
             return self._one_by_one(table, zip(x.series(), y.series(), strict=True))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpudist.calls.job import Job
-from gpudist.calls.neighbours import knn
+from gpudist.calls.neighbours.knn import knn
 from gpudist.calls.progress import progress_bar
 from gpudist.calls.tensors import reads_tensors
 from gpudist.calls.tuning.choice import choose

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cpu_ref.kernels.segments import cuts
-from gpudist.calls.envelope import batch_of, envelope, envelope_bounds, padded, reach
+from gpudist.calls.bounds.envelope import batch_of, envelope, envelope_bounds, padded, reach
 from gpudist.core.arrays import Array
 from gpudist.core.window import LOCKSTEP, Window
 from gpudist.engines.base import Batch, Engine, Table

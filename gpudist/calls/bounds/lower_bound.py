@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gpudist.calls.bound_formulas import ADDITIVE, BOUNDS, Sides
+from gpudist.calls.bounds.formulas import ADDITIVE, BOUNDS, Sides
 from gpudist.calls.dense import fill_matrix
 from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
 from gpudist.calls.tensors import takes_tensors

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.calls.envelope import batch_of, envelope_bounds, has_envelope_bound
+from gpudist.calls.bounds.envelope import batch_of, envelope_bounds, has_envelope_bound
 from gpudist.calls.job import Job
-from gpudist.calls.matches import BestMatches
 from gpudist.calls.normalize import standard_scores, windows_at_a_time
-from gpudist.calls.sieve import Sieve
+from gpudist.calls.subsequences.matches import BestMatches
+from gpudist.calls.subsequences.sieve import Sieve
 from gpudist.core.arrays import Array, move, to_host
 from gpudist.core.collection import Collection
 from gpudist.engines.base import Batch

@@ -1,0 +1,1 @@
+"""Paths between two series, exact and approximate."""

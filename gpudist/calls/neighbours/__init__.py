@@ -1,0 +1,1 @@
+"""Exact nearest neighbours: by brute force, pruned by a bound, or filtered by an index."""
