@@ -176,7 +176,8 @@ class Job:
             with np.errstate(over="ignore"):  # a feature that overflows matters only if a result does, which is checked
                 series = self.traced.prepared(replace(series, values=values))
             values = series.values
-        starts, lengths = series.offsets[:-1], series.lengths.astype(np.int32)
+        starts = series.offsets[:-1]
+        lengths = np.array([series.longest], np.int32) if series.single else series.lengths.astype(np.int32)
         if xp is not np:
             starts, lengths = xp.asarray(starts), xp.asarray(lengths)
         return Batch(values, starts, lengths, series.shortest, series.longest)

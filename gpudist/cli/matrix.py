@@ -10,7 +10,9 @@ example:
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import gpudist
 from gpudist.cli.inputs import FORMATS, add_file_options, describe_data, read
@@ -39,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Result:
         raise ValueError("--condensed takes one file")
     check_destination(output, inputs=paths)
     sides = [read(path, arguments, mapped=True) for path in paths]
-    call = gpudist.pdist if arguments.condensed else gpudist.cdist
+    call: Callable[..., Any] = gpudist.pdist if arguments.condensed else gpudist.cdist
     direct = output.suffix.lower() == ".npy"
 
     start = time.perf_counter()

@@ -35,6 +35,8 @@ def move(array: Array, xp: ModuleType) -> Array:
 
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only view. Numba compiles again for read-only arrays, so callers' data is always passed as one."""
+    if not array.flags.writeable:
+        return array
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)
     return view

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpudist.core.arrays import Array, module_of, move, on_gpu
+from gpudist.core.arrays import Array, frozen, module_of, move, on_gpu
 from gpudist.core.collection import Collection
 from gpudist.core.limits import MAX_CHANNELS, MAX_LENGTH
 
@@ -66,7 +66,12 @@ def _from_array(
     if array.size == 0:
         raise ValueError(f"{name if single else f'series 0 of {name}'} is empty")
     _check_size(name, array.shape[1], array.shape[2], channels_first, most_points)
-    return Collection.of_array(name, module_of(array).ascontiguousarray(array), single=single)
+    array = (
+        frozen(np.ascontiguousarray(array))
+        if isinstance(array, np.ndarray)
+        else module_of(array).ascontiguousarray(array)
+    )
+    return Collection.of_array(name, array, single=single)
 
 
 def _from_list(name: str, items: list[Any], channels_first: bool | None) -> Collection:

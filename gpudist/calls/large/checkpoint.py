@@ -105,7 +105,7 @@ class UnfinishedFile:
                 self._file.truncate(self._end)
                 source = self._file
             result = np.memmap(source, self._dtype, "r", _HEADER_BYTES, self._layout.shape)
-        result.filename = str(self._target)
+        result.filename = str(self._target)  # type: ignore[misc]
         self._delete_superseded()
         return result
 
