@@ -116,7 +116,7 @@ def test_workers_killed_mid_job(client, victims):
 
 def test_a_call_waits_for_a_cluster_that_scales_on_demand(monkeypatch, caplog):
     monkeypatch.setattr(cluster, "_QUIET_SECONDS", 0.01)
-    settings = {"n_workers": 0, "threads_per_worker": 3, "host": "127.0.0.1", "dashboard_address": None}
+    settings = {"n_workers": 0, "threads_per_worker": 3, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**settings) as workers, Client(workers, set_as_default=False) as connected:
         workers.adapt(maximum=1, interval="100ms", wait_count=600)
         np.testing.assert_array_equal(gd.pdist(X, client=connected), gd.pdist(X))
