@@ -53,7 +53,7 @@ def test_every_device_gives_its_brute_force_answer(device, monkeypatch):
     monkeypatch.setattr(filtered, "_BUDGET", filtered._BUDGET._replace(most_pairs=60, grain=2))
     monkeypatch.setattr(filtered, "_FEW_SURVIVORS", 1)
     X, Y = walks(3, 8, 1), walks(40, 8, 2)
-    found = gd.knn(X, Y, "euclidean", k=2, filter=index_of(Y), device=device)
+    found = gd.knn(X, Y, "euclidean", k=2, filter=index_of(Y), device=device, threads=1)
     assert_same(found, gd.knn(X, Y, "euclidean", k=2, device=device))
     assert found.pruned > 0
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -112,10 +113,17 @@ def _sines_and_cosines(degrees: Array) -> tuple[Array, Array]:
 
 @cache
 def _arcsine_ratio(dtype: np.dtype) -> tuple[float, ...]:
-    """asin(t) / t as a polynomial in t² on [0, 1/2], highest power first. Each degree gains a factor of 5.8."""
-    degree = 8 if dtype == np.float32 else 17
-    fit = np.polynomial.Chebyshev.interpolate(lambda z: np.arcsin(np.sqrt(z)) / np.sqrt(z), degree, domain=[0, 0.5])
-    return tuple(fit.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist())
+    """asin(t) / t as a polynomial in t² on [0, 1/2], highest power first. Each degree gains a factor of 5.8.
+
+    This is its Taylor series, economised in exact arithmetic, so that every machine finds the same coefficients.
+    """
+    degree = 8 if dtype == np.float32 else 19
+    series = [Fraction(math.comb(2 * k, k), 4**k * (2 * k + 1)) for k in range(56)]
+    while (n := len(series) - 1) > degree:
+        # Chebyshev's polynomial on [0, 1/2] takes out the highest power at the least cost in error.
+        chebyshev = [Fraction((-1) ** (n - k) * n * math.comb(n + k, 2 * k) * 8**k, n + k) for k in range(n + 1)]
+        series = [term - series[n] / chebyshev[n] * part for term, part in zip(series[:n], chebyshev, strict=False)]
+    return tuple(map(float, reversed(series)))
 
 
 COSTS = {cost.__name__: cost for cost in (squared, absolute, euclidean, cosine, haversine)}

@@ -38,7 +38,7 @@ class Grid:
         most_rows, most_columns = (_MOST_VALUES * len(side) / side.values.size for side in (job.x, job.y))
         # Square, unless one side is short: then the other takes up the slack.
         side = _rounded(min(math.sqrt(pairs), most_rows, most_columns))
-        if job.halved or min(rows, columns) >= side:
+        if job.halved or min(rows, columns) > side:
             return cls((rows, columns), side, side, job.halved)
         if rows < columns:
             return cls((rows, columns), rows, _rounded(min(pairs / rows, most_columns)), False)
