@@ -13,9 +13,9 @@ import gpudist as gd
 from bench.harness import Row, duration, installed, seconds, walks
 
 PDIST_TO_FILE = """
-import resource, sys, numpy as np, gpudist as gd
+import sys, numpy as np, gpudist as gd
 gd.pdist(np.load(sys.argv[1], mmap_mode="r"), out=sys.argv[2], device="cpu")
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])  # getrusage would count the parent's peak
 """
 KILLS = 5
 

@@ -20,6 +20,7 @@ _LISTING_WORK, _LISTING_WORK_PER_POINT = 4000, 12
 _BOUND_WORK, _BOUND_WORK_PER_VALUE = 200, 2  # beyond a cell for each point
 _ENVELOPE_WORK_PER_VALUE = 800
 _MOST_OVERHEAD = 0.3  # of brute force, for bounds and first candidates; the survivors would eat up a smaller saving
+_MOST_CROSS_GAIN = 2  # where whole tiles are faster still, the weak bounds of edit distances leave too many survivors
 _LONGEST_PAUSE = 16  # tiles between two attempts to prune where it keeps failing
 
 
@@ -46,6 +47,8 @@ def scan_all(job: Job, k: int, prune: bool, filtered: Callable[[Job, int], "Prun
 def pruning_can_pay(job: Job, k: int) -> bool:
     # Brute force would report an overflow, whichever pair it is in.
     if not job.traced.recurrence.monotone or job.may_overflow:
+        return False
+    if job.engine.cross_gain(job.table, *job.mean_shape) > _MOST_CROSS_GAIN:
         return False
     in_tile, on_list = _work_of_a_pair(job)
     overhead = _first_candidates(k) * on_list
