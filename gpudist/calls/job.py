@@ -16,16 +16,14 @@ from gpudist.calls.progress import progress_bar
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag, whole_number
+from gpudist.core.scalars import optional_flag, whole_number
 from gpudist.core.values import RANGES, Magnitudes, finite_magnitudes, refuse_vanishing, working_dtype
-from gpudist.core.window import WINDOW_OPTIONS, window_from
+from gpudist.core.window import window_from
 from gpudist.engines.apart import ChannelsApart
 from gpudist.engines.base import Batch, Engine, Table, partial_progress
 from gpudist.engines.choice import Demand, choose_engine
 from gpudist.measures import METRICS, configure, lookup
-
-RUNNING_OPTIONS = ("device", "dtype", "channels_first", "threads", "progress")
-SHARED_OPTIONS = (*WINDOW_OPTIONS, *RUNNING_OPTIONS)
+from gpudist.measures.options import RUNNING_OPTIONS, SHARED_OPTIONS
 
 _INSTANT_SECONDS = 0.05  # one tile that takes less than this is not worth a thread
 _LARGEST_FLOAT32_COUNT = 2**24
@@ -83,8 +81,8 @@ class Job:
             check_option_names(metric, options, (*own_options, *(RUNNING_OPTIONS if window else SHARED_OPTIONS)))
         get = options.get
         window = window or window_from(get("band"), get("band_fraction"), get("itakura"))
-        channels_first = None if get("channels_first") is None else flag("channels_first", get("channels_first"))
-        self.progress = None if get("progress") is None else flag("progress", get("progress"))
+        channels_first = optional_flag("channels_first", get("channels_first"))
+        self.progress = optional_flag("progress", get("progress"))
         threads = None if get("threads") is None else whole_number("threads", get("threads"), least=1)
 
         read, names = (intake.one_series, "xy") if single else (intake.many_series, "XY")

@@ -9,7 +9,7 @@ from gpudist.calls.tensors import takes_tensors
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, module_of, on_gpu
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag
+from gpudist.core.scalars import optional_flag
 from gpudist.core.values import finite_magnitudes, working_dtype
 
 
@@ -34,7 +34,7 @@ def _checked_and_normalized(series: Collection) -> Array:
 
 def each_series(change: Callable[[Collection], Array], X: Any, channels_first: bool | None) -> Array | list[Array]:
     """The new `values` that `change` gives for a collection or one flat series, laid out like X."""
-    channels_first = None if channels_first is None else flag("channels_first", channels_first)
+    channels_first = optional_flag("channels_first", channels_first)
     X = list(X) if intake.holds_series_apart(X) else X
     axes = _axes(X)
     series = (intake.one_series if axes == 1 else intake.many_series)("X", X, channels_first)

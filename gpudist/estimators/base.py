@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gpudist.calls.job import SHARED_OPTIONS
 from gpudist.core import intake
 from gpudist.core.arrays import device_of, on_gpu, to_host
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag
+from gpudist.core.scalars import optional_flag
 from gpudist.engines.base import DeviceError
+from gpudist.measures.options import SHARED_OPTIONS
 
 
 def on_host(array: Any) -> Any:
@@ -58,7 +58,7 @@ class SeriesEstimator(BaseEstimator):
         if is_table:
             X = self._checked_table(X, reset)
         channels_first = self._options().get("channels_first")
-        series = intake.many_series("X", X, None if channels_first is None else flag("channels_first", channels_first))
+        series = intake.many_series("X", X, optional_flag("channels_first", channels_first))
         if reset:
             self._unpickled = False
         if reset and not is_table:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
-from gpudist.core.scalars import flag, whole_number
+from gpudist.core.scalars import optional_flag, whole_number
 from gpudist.datasets import Dataset
 from gpudist.files.arff import read_arff
 from gpudist.files.contents import Contents, Loaded
@@ -58,9 +58,9 @@ def load(
     Raises ValueError, naming the file and line, for anything that could be misread.
     """
     path = Path(path)
-    labelled = None if labelled is None else flag("labelled", labelled)
-    by_column = None if by_column is None else flag("by_column", by_column)
-    padded = None if padded is None else flag("padded", padded)
+    labelled = optional_flag("labelled", labelled)
+    by_column = optional_flag("by_column", by_column)
+    padded = optional_flag("padded", padded)
     skip_rows = None if skip_rows is None else whole_number("skip_rows", skip_rows, least=0)
     if labelled is False and label_column is not None:
         raise ValueError(f"label_column={label_column!r} contradicts labelled=False")

@@ -9,7 +9,12 @@ import numpy as np
 
 from gpudist.core.arrays import to_host
 from gpudist.core.scalars import flag, one_of, real_number, whole_number
+from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.measures.costs import COSTS
+
+# The calls take these whatever the measure, so no measure may use their names.
+RUNNING_OPTIONS = ("device", "dtype", "channels_first", "threads", "progress")
+SHARED_OPTIONS = (*WINDOW_OPTIONS, *RUNNING_OPTIONS)
 
 MOST_SCALE_STEPS = 4
 INTEGRALS = ("exact", "trapezoid", "error_bound")  # in the order of cpu_ref.kernels.routines

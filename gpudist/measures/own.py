@@ -11,9 +11,8 @@ import numpy as np
 from gpudist.core.arrays import Array, module_of
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import flag, real_number
-from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.measures import features, on_arrays
-from gpudist.measures.options import Option
+from gpudist.measures.options import SHARED_OPTIONS, Option
 from gpudist.measures.record import Cost, Extras, Measure, Recurrence, Space
 from gpudist.measures.registry import BUILT_IN, METRICS
 from gpudist.measures.terms import Point, Term, as_term, parameter
@@ -21,8 +20,7 @@ from gpudist.measures.tracing import Tracer, trace
 
 Cell = TypeVar("Cell", bound=Callable[..., Any])
 
-_SHARED_OPTIONS = (*WINDOW_OPTIONS, "device", "dtype", "channels_first", "threads", "progress", "client")
-_TAKEN_NAMES = (*_SHARED_OPTIONS, "x", "y", "X", "Y", "metric", "k", "out", "prune")
+_TAKEN_NAMES = (*SHARED_OPTIONS, "client", "x", "y", "X", "Y", "metric", "k", "out", "prune")
 _TRIALS = 256
 
 

@@ -13,7 +13,7 @@ from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import PairedPlan, Run
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu, to_host
-from gpudist.core.scalars import flag, one_of
+from gpudist.core.scalars import one_of, optional_flag
 from gpudist.engines.base import Paths
 
 
@@ -122,7 +122,7 @@ def warp(series: Any, path: Any, *, onto: str = "x", channels_first: bool | None
     array([10., 30., 40.])
     """
     target = "xy".index(one_of("onto", onto, ("x", "y")))
-    channels_first = None if channels_first is None else flag("channels_first", channels_first)
+    channels_first = optional_flag("channels_first", channels_first)
     # The path gives the length, so no shape is ambiguous.
     source = intake.one_series("series", series, bool(channels_first)).values
     with device_of(source):

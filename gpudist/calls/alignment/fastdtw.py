@@ -6,7 +6,7 @@ import numpy as np
 
 from cpu_ref.kernels import approximate, paths
 from gpudist.calls.alignment.exact import Alignment
-from gpudist.calls.job import RUNNING_OPTIONS, Job, check_option_names
+from gpudist.calls.job import Job, check_option_names
 from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Run
 from gpudist.core.arrays import frozen, move
@@ -15,6 +15,7 @@ from gpudist.core.scalars import one_of, whole_number
 from gpudist.engines.base import Batch
 from gpudist.engines.cpu import CpuEngine
 from gpudist.measures import lookup
+from gpudist.measures.options import RUNNING_OPTIONS
 
 METHODS = {"fastdtw": approximate.FASTDTW, "abstraction": approximate.ABSTRACTION, "band": approximate.BAND}
 _OVERHEAD_CELLS = 800  # a point's means, windows and path take about as long as this many cells

@@ -6,13 +6,14 @@ import numpy as np
 
 from gpudist.calls.bounds.formulas import ADDITIVE, BOUNDS, Sides
 from gpudist.calls.dense import fill_matrix
-from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
+from gpudist.calls.job import Job, check_option_names
 from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Plan, Tile
 from gpudist.core.arrays import Array
 from gpudist.core.scalars import one_of, whole_number
 from gpudist.core.window import WINDOW_OPTIONS, window_from
 from gpudist.measures import lookup
+from gpudist.measures.options import SHARED_OPTIONS
 
 
 @takes_tensors

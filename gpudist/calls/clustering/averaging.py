@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpudist.calls.clustering.exact_sums import ExactSums
-from gpudist.calls.job import SHARED_OPTIONS, Job, check_option_names
+from gpudist.calls.job import Job, check_option_names
 from gpudist.calls.neighbours.nearest import lowest
 from gpudist.calls.progress import progress_bar
 from gpudist.calls.tensors import takes_tensors
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, move, to_host
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag, real_number, whole_number
+from gpudist.core.scalars import optional_flag, real_number, whole_number
 from gpudist.engines.base import Batch
+from gpudist.measures.options import SHARED_OPTIONS
 
 Centres = list[np.ndarray]  # each (time, channels), on the host
 
@@ -64,7 +65,7 @@ def barycenter(
 def checked_options(subject: str, options: dict[str, Any]) -> bool | None:
     """Gives `channels_first`. There is no choice of cost, since a mean minimises only summed squares."""
     check_option_names(subject, options, SHARED_OPTIONS)
-    return None if options.get("channels_first") is None else flag("channels_first", options["channels_first"])
+    return optional_flag("channels_first", options.get("channels_first"))
 
 
 def laid_out(centre: np.ndarray, channels_first: bool | None) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gpudist.calls.job import RUNNING_OPTIONS, SHARED_OPTIONS, Job, check_option_names
+from gpudist.calls.job import Job, check_option_names
 from gpudist.calls.normalize import normalized
 from gpudist.calls.subsequences.scan import WindowScan
 from gpudist.calls.subsequences.sieve import Sieve
@@ -12,9 +12,10 @@ from gpudist.calls.tensors import takes_tensors
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, move
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag, one_of, whole_number
+from gpudist.core.scalars import flag, optional_flag, whole_number
 from gpudist.core.values import finite_magnitudes, working_dtype
-from gpudist.measures import METRICS
+from gpudist.measures import lookup
+from gpudist.measures.options import RUNNING_OPTIONS, SHARED_OPTIONS
 
 _WINDOWS_PER_DISTANCE = 16  # bounds rule out most windows; this guess serves only to choose the device
 
@@ -39,13 +40,12 @@ def search(
     Matches(distances=array([0.]), starts=array([2]))
     """
     k, normalize = whole_number("k", k, least=1), flag("normalize_windows", normalize_windows)
-    measure = METRICS[one_of("metric", metric, METRICS)]
+    measure = lookup(metric)
     shared = RUNNING_OPTIONS if measure.window else SHARED_OPTIONS
     check_option_names(f"search under {metric}", options, ("k", "normalize_windows", *measure.defaults, *shared))
     if metric == "euclidean" and "weights" not in options:  # as DTW, it gets the sieve
         metric, options = "dtw", options | {"band": 0}
-    channels_first = options.get("channels_first")
-    channels_first = None if channels_first is None else flag("channels_first", channels_first)
+    channels_first = optional_flag("channels_first", options.get("channels_first"))
     query = intake.one_series("query", query, channels_first)
     series = intake.one_series("series", series, channels_first, most_points=math.inf)
     length = query.longest

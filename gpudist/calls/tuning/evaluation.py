@@ -14,7 +14,7 @@ from gpudist.calls.tuning.grids import axes_from, grid_for
 from gpudist.calls.tuning.patterns import nearest_patterns
 from gpudist.calls.tuning.sample import Sample, splits
 from gpudist.core.arrays import Array
-from gpudist.core.scalars import flag
+from gpudist.core.scalars import optional_flag
 
 
 class Evaluation(NamedTuple):
@@ -96,6 +96,6 @@ def _nearest(test: Sample, train: Sample, metric: str, options: dict[str, Any]) 
 
 def _read(X: Any, labels: Any, options: dict[str, Any]) -> tuple[Sample, dict[str, Any], bool | None]:
     """Also gives the options for the calls on parts of the sample, and the caller's `progress`."""
-    progress = None if options.get("progress") is None else flag("progress", options["progress"])
+    progress = optional_flag("progress", options.get("progress"))
     sample = Sample.read(X, labels, options.get("channels_first"))
     return sample, {**options, "channels_first": False, "progress": False}, progress

@@ -10,7 +10,7 @@ import numpy as np
 from gpudist.core import intake
 from gpudist.core.arrays import Array, device_of, to_host
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag, whole_number
+from gpudist.core.scalars import optional_flag, whole_number
 from gpudist.core.values import finite_magnitudes
 
 
@@ -21,7 +21,7 @@ class Sample:
 
     @classmethod
     def read(cls, X: Any, labels: Any, channels_first: Any) -> "Sample":
-        series = intake.many_series("X", X, None if channels_first is None else flag("channels_first", channels_first))
+        series = intake.many_series("X", X, optional_flag("channels_first", channels_first))
         classes = class_numbers(labels)
         if len(classes) != len(series):
             raise ValueError(f"X has {len(series)} series, but there are {len(classes)} labels")
