@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from cpu_ref.calls import _job
+from cpu_ref.calls import job_of
 from cpu_ref.windows import Window
 
 GAP = -1
@@ -25,7 +25,7 @@ class Prices(NamedTuple):
 
 def align(x: Any, y: Any, metric: str = "dtw", **options: Any) -> Alignment:
     """The distance and the best path, in time and memory proportional to the whole table."""
-    job = _job([x], [y], metric, **options)
+    job = job_of([x], [y], metric, **options)
     (x,), (y,) = job.X, job.Y
     window = Window(*(options.get(name) for name in Window._fields))
     path = _best_path(prices(x, y, metric, job.dtype, options), *window.columns(len(x), len(y)))
@@ -37,7 +37,7 @@ def prices(x: ndarray, y: ndarray, metric: str, dtype: np.dtype, options: dict[s
     from cpu_ref import costs, measures  # Numba is slow to import, so it waits for the first call.
 
     def between(x: ndarray, y: ndarray, default: str | None, single: bool = False) -> ndarray:
-        kind, x, y = measures._under(options.get("cost") or default, x, y)
+        kind, x, y = measures.under_cost(options.get("cost") or default, x, y)
         return np.array([[costs.cost(kind, x, i, y, j, single) for j in range(len(y))] for i in range(len(x))])
 
     if metric == "dtw":
@@ -47,7 +47,7 @@ def prices(x: ndarray, y: ndarray, metric: str, dtype: np.dtype, options: dict[s
         return Prices(between(x, y, "euclidean"), *(between(series, gap, "euclidean")[:, 0] for series in (x, y)))
     if metric in ("edr", "lcss", "swale"):
         # Where a mismatch costs as much as two gaps, the cheapest path has the most matches.
-        epsilon, single = measures._threshold(options["epsilon"], dtype)
+        epsilon, single = measures.match_threshold(options["epsilon"], dtype)
         mismatches = between(x, y, None, single) > epsilon
         return Prices(mismatches * (1.0 if metric == "edr" else 2.0), np.ones(len(x)), np.ones(len(y)))
     raise ValueError(f"the reference has no path for {metric}")

@@ -25,18 +25,18 @@ def distance(x: Any, y: Any, metric: str = "dtw", **options: Any) -> float:
 
 def paired(X: Any, Y: Any, metric: str = "dtw", **options: Any) -> np.ndarray:
     """The distance of X[i] from Y[i], for each i."""
-    job = _job(X, Y, metric, **options)
+    job = job_of(X, Y, metric, **options)
     return np.array([job.between(x, y) for x, y in zip(job.X, job.Y, strict=True)])
 
 
 def cdist(X: Any, Y: Any = None, metric: str = "dtw", *, out: np.ndarray | None = None, **options: Any) -> np.ndarray:
     """The distance of every series in X from every series in Y, which defaults to X."""
-    return _deliver(_matrix(_job(X, Y, metric, **options)), out)
+    return _deliver(_matrix(job_of(X, Y, metric, **options)), out)
 
 
 def pdist(X: Any, metric: str = "dtw", *, out: np.ndarray | None = None, **options: Any) -> np.ndarray:
     """The distances within X, in SciPy's condensed order."""
-    job = _job(X, None, metric, **options)
+    job = job_of(X, None, metric, **options)
     if not job.symmetric:
         raise ValueError(f"pdist needs a symmetric measure, and {metric} is directed")
     return _deliver(np.array([job.between(x, y) for x, y in combinations(job.X, 2)]), out)
@@ -47,7 +47,7 @@ def knn(X: Any, Y: Any = None, metric: str = "dtw", *, k: int = 1, **options: An
 
     Distances that round to the same value in the working dtype tie, and the lowest index wins.
     """
-    job = _job(X, Y, metric, **options)
+    job = job_of(X, Y, metric, **options)
     candidates = len(job.Y) - (Y is None)
     if not 1 <= k <= candidates:
         raise ValueError(f"k must be from 1 to the {candidates} candidates, not {k}")
@@ -59,7 +59,7 @@ def knn(X: Any, Y: Any = None, metric: str = "dtw", *, k: int = 1, **options: An
     return np.take_along_axis(matrix, indices, axis=1), indices
 
 
-def _job(X: Any, Y: Any, metric: str, *, dtype: Any = None, channels_first: bool = False, **options: Any) -> Job:
+def job_of(X: Any, Y: Any, metric: str, *, dtype: Any = None, channels_first: bool = False, **options: Any) -> Job:
     from cpu_ref.measures import DIRECTED, measure  # Numba is slow to import, so it waits for the first call.
 
     xs, ys = _arrays(X), [] if Y is None else _arrays(Y)

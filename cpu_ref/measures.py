@@ -15,7 +15,7 @@ from cpu_ref.windows import Window
 
 
 def dtw(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, cost: str = "squared", root: bool = True) -> float:
-    kind, x, y = _under(cost, x, y)
+    kind, x, y = under_cost(cost, x, y)
     total = tables.dtw(x, y, *window.columns(len(x), len(y)), *tables.blank_rows(y), kind)
     return math.sqrt(total) if root and cost == "squared" else total
 
@@ -24,7 +24,7 @@ def erp(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, cost: str = 
     if gap is None and cost == "haversine":
         raise ValueError("erp under the haversine cost needs gap=(latitude, longitude)")
     point = np.full((1, x.shape[1]), 0 if gap is None else gap, dtype).astype(np.float64)
-    kind, x, y = _under(cost, x, y)
+    kind, x, y = under_cost(cost, x, y)
     columns = window.columns(len(x), len(y))
     return tables.erp(x, y, *columns, *tables.blank_rows(y), kind, costs.prepared(kind, point))
 
@@ -39,9 +39,9 @@ def edr(
     cost: str | None = None,
     per_length: bool = False,
 ) -> float:
-    kind, x, y = _under(cost, x, y)
+    kind, x, y = under_cost(cost, x, y)
     columns = window.columns(len(x), len(y))
-    count = tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *_threshold(epsilon, dtype), 1.0)
+    count = tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *match_threshold(epsilon, dtype), 1.0)
     return count / max(len(x), len(y)) if per_length else count
 
 
@@ -85,7 +85,7 @@ def ddtw(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, root: bool 
 
 
 def frechet(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, cost: str = "euclidean") -> float:
-    kind, x, y = _under(cost, x, y)
+    kind, x, y = under_cost(cost, x, y)
     return _variant(variants.frechet, x, y, window, kind)
 
 
@@ -94,7 +94,7 @@ def msm(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, c: float = 1
 
 
 def twe(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, *, nu: float = 0.001, penalty: float = 1) -> float:
-    kind, x, y = _under("euclidean", x, y)
+    kind, x, y = under_cost("euclidean", x, y)
     from_zero = tuple(np.concatenate([np.zeros_like(series[:1]), series]) for series in (x, y))
     return _variant(variants.twe, x, y, window, (*from_zero, kind, float(nu), float(penalty)))
 
@@ -104,15 +104,15 @@ def _variant(cell: Callable[..., float], x: ndarray, y: ndarray, window: Window,
 
 
 def _common(x: ndarray, y: ndarray, window: Window, dtype: np.dtype, epsilon: float, cost: str | None) -> float:
-    kind, x, y = _under(cost, x, y)
+    kind, x, y = under_cost(cost, x, y)
     n, m = len(x), len(y)
     columns = window.columns(n, m)
     if window.itakura is None:
-        common = tables.longest_common(x, y, *columns, np.zeros(m + 1), kind, *_threshold(epsilon, dtype))
+        common = tables.longest_common(x, y, *columns, np.zeros(m + 1), kind, *match_threshold(epsilon, dtype))
     else:
         # The whole path stays inside the parallelogram. When a mismatch costs 2, the edits count the unmatched points.
         common = (
-            n + m - tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *_threshold(epsilon, dtype), 2.0)
+            n + m - tables.edits(x, y, *columns, *tables.blank_rows(y), kind, *match_threshold(epsilon, dtype), 2.0)
         ) / 2
     return common
 
@@ -137,7 +137,7 @@ def measure(metric: str, dtype: np.dtype, **options: Any) -> Callable[[ndarray, 
     return partial(MEASURES[metric], dtype=dtype, **options)
 
 
-def _under(cost: str | None, x: ndarray, y: ndarray) -> tuple[int, ndarray, ndarray]:
+def under_cost(cost: str | None, x: ndarray, y: ndarray) -> tuple[int, ndarray, ndarray]:
     """A cost's code, and the series as it reads them. With no cost, the largest difference of any channel counts."""
     if cost is not None and cost not in costs.COSTS:
         raise ValueError(f"unknown cost {cost!r}; choose from {', '.join(costs.COSTS)}")
@@ -147,6 +147,6 @@ def _under(cost: str | None, x: ndarray, y: ndarray) -> tuple[int, ndarray, ndar
     return kind, costs.prepared(kind, x), costs.prepared(kind, y)
 
 
-def _threshold(epsilon: float, dtype: np.dtype) -> tuple[float, bool]:
+def match_threshold(epsilon: float, dtype: np.dtype) -> tuple[float, bool]:
     """Rounded data often sits right on epsilon, so matches are decided in the working dtype."""
     return float(dtype.type(epsilon)), dtype == np.float32
