@@ -64,6 +64,8 @@ class Sweep(Writer):
         else:
             room = stage.after(vectors + 1 + vectors * rule.x_features)
             self.travelling = code.variables([room.after(k * rule.y_features).pointer for k in range(vectors)])
+        if rule.lagged:
+            self.lags = code.variables([self._gathered_lags(k, begin - ago) for ago in (2, 1) for k in range(vectors)])
 
         with code.loop(0, 2) as side:  # a loop, so that the code for partial steps exists once
             with code.loop(begin.choose(side < 1, whole_end), whole_begin.choose(side < 1, end + last)) as t:
@@ -85,7 +87,7 @@ class Sweep(Writer):
             for k, total in enumerate(self._totals(y))
         ]
         if self.rule.lagged:
-            inputs = [cell_inputs | {"lag": self._lags(k, t)} for k, cell_inputs in enumerate(inputs)]
+            inputs = [others | {"lag": lag} for others, lag in zip(inputs, self._next_lags(t), strict=True)]
         cells = [self.evaluate(self.rule.cell, **cell_inputs) for cell_inputs in inputs]
         if self.moves:
             self.moves[t - self.begin] = self._moves(inputs)
@@ -98,13 +100,24 @@ class Sweep(Writer):
         for k in vectors:
             self.cells[k], self.diags[k] = cells[k], ups[k]
 
-    def _lags(self, k: int, t: Index) -> ir.Value:
-        code, lags = self.code, self.code.constant(0)
-        first, longer, length = code.arguments[12:]
-        for lane in range(code.lanes):
-            i, j = first + (lane * self.vectors + k), t - (lane * self.vectors + k)
-            entry = ((j - i).at_least(i - j) + 1).at_most(length) * self.rule.y_features - 1
-            lags = code.builder.insert_element(lags, code.memory(longer, code.real)[entry], INT32(lane))
+    def _lag(self, r: int, t: Index) -> ir.Value:
+        first, longer, length = self.code.arguments[12:]
+        i, j = first + r, t - r
+        entry = ((j - i).at_least(i - j) + 1).at_most(length) * self.rule.y_features - 1
+        return self.code.memory(longer, self.code.real)[entry]
+
+    def _gathered_lags(self, k: int, t: Index) -> ir.Value:
+        lags = self.code.constant(0)
+        for lane in range(self.code.lanes):
+            lags = self.code.builder.insert_element(lags, self._lag(lane * self.vectors + k, t), INT32(lane))
+        return lags
+
+    def _next_lags(self, t: Index) -> list[ir.Value]:
+        """A row is on the diagonal that the row above was on two steps ago, so only the first row reads the table."""
+        older, newer = ([self.lags[age * self.vectors + k] for k in range(self.vectors)] for age in range(2))
+        lags = [self._shifted(older[-1], self._lag(0, t)), *older[:-1]]
+        for position, vector in enumerate([*newer, *lags]):
+            self.lags[position] = vector
         return lags
 
     def _shifted(self, vector: ir.Value, entering: ir.Value) -> ir.Value:
