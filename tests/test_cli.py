@@ -117,9 +117,8 @@ def test_matrix_passes_its_options_on(run, flags, options):
 @pytest.mark.parametrize("output", ["out.npy", "out.csv", "out.tsv"])
 def test_matrix_of_two_files_keeps_every_bit(run, output):
     assert run(f"matrix data.npy plain.csv --no-labels -o {output} --json").json["shape"] == [5, 2]
-    np.testing.assert_array_equal(
-        gpudist.load(output, labelled=False).series, gpudist.cdist(SERIES, [[0.5, 1], [2, 3]])
-    )
+    options = {} if output.endswith(".npy") else {"labelled": False}
+    np.testing.assert_array_equal(gpudist.load(output, **options).series, gpudist.cdist(SERIES, [[0.5, 1], [2, 3]]))
 
 
 @pytest.mark.parametrize("output", ["out.npy", "out.csv"])
@@ -136,6 +135,12 @@ def test_matrix_of_float32_channels(run):
     assert "length 6" in run("matrix single.npy -o out.npy --channels-first --metric erp --gap 1,2").out
     expected = gpudist.cdist(series, metric="erp", gap=(1, 2), channels_first=True)
     np.testing.assert_array_equal(np.load("out.npy"), expected, strict=True)
+
+
+def test_flags_for_tables_leave_other_formats_alone(run):
+    assert run("matrix data.npy plain.csv --no-labels --skip-rows 1 --no-by-column -o out.npy").status == 0
+    np.testing.assert_array_equal(np.load("out.npy"), gpudist.cdist(SERIES, [[2, 3]]))
+    assert run("check data.npy --no-labels --skip-rows 1").status == 0
 
 
 def test_matrix_never_overwrites_an_input(run):
@@ -174,6 +179,8 @@ def test_check_fails_on_a_wrong_engine(run, monkeypatch, factor):
         ("check data.npy --bnad 1", "--bnad"),
         ("check data.npy --device cuda:99", "cuda:99"),
         ("check data.npy --skip-rows -1", "--skip-rows must be at least 0"),
+        ("check data.npy --columns 1,2", "data.npy: --columns must be left out"),
+        ("matrix data.npy --by-column -o out.npy", "data.npy: --by-column must be left out"),
         ("check gap.tsv", "series 1 of gap.tsv"),
         ("classify gap.tsv test.tsv", "series 1 of gap.tsv"),
         ("classify train.tsv gap.tsv", "series 1 of gap.tsv"),

@@ -213,7 +213,8 @@ class TestMatrixFile:
     def test_keeps_every_bit(self, tmp_path, name, dtype):
         values = np.random.default_rng(0).random((3, 4), dtype)
         write_matrix(tmp_path / name, values)
-        np.testing.assert_array_equal(load(tmp_path / name, labelled=False).series, values)
+        options = {} if name.endswith(".npy") else {"labelled": False}
+        np.testing.assert_array_equal(load(tmp_path / name, **options).series, values)
 
     def test_an_interruption_leaves_the_old_file(self, tmp_path, name):
         (tmp_path / name).write_text("old")

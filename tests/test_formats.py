@@ -238,3 +238,17 @@ def test_commands_read_every_format_and_fill_gaps_on_request(tmp_path, capsys):
         assert '"distance": 0.0' in capsys.readouterr().out
         assert main(["matrix", "a.ts", "-o", "m.npy", "--fill-gaps"]) == 0
         assert np.load("m.npy")[0, 1] == gd.distance(*gd.fill_gaps(TWO_CHANNELS))
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.arff", "a.npy"])
+def test_other_formats_refuse_the_options_of_tables(tmp_path, name):
+    path = tmp_path / name
+    if name in SAME_DATA:
+        path.write_text(SAME_DATA[name])
+    else:
+        np.save(path, TWO_CHANNELS)
+    np.testing.assert_array_equal(gd.load(path, padded=False).series, TWO_CHANNELS)
+    columns = {"label_column": 1, "id_column": 1, "time_column": 1, "columns": [1]}
+    for option, value in (columns | {"labelled": False, "by_column": True, "skip_rows": 0}).items():
+        with pytest.raises(ValueError, match=f"{name}: {option} must be left out"):
+            gd.load(path, **{option: value})

@@ -2,14 +2,18 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from gpudist.calls.gaps import fill_gaps
+from gpudist.cli.options import given
+from gpudist.core.scalars import whole_number
 from gpudist.datasets import Dataset
-from gpudist.files import load
+from gpudist.files import READERS, load
 from gpudist.files.npy import read_npy
 
 FORMATS = "a .csv, .tsv or UCR text file, wide or long; .ts; .arff; or .npy"
-FILE_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "by_column", "skip_rows", "padded")
+TABLE_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "by_column", "skip_rows")
+FILE_OPTIONS = (*TABLE_OPTIONS, "padded")
 
 
 def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = False) -> None:
@@ -41,16 +45,27 @@ def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = Fa
 def read(path: Path, arguments: argparse.Namespace, *, mapped: bool = False) -> Dataset:
     """With `mapped`, a .npy file stays on the disk."""
     channels_first = getattr(arguments, "channels_first", None)
-    if mapped and path.suffix.lower() == ".npy" and not (arguments.columns or arguments.by_column):
+    options = _options_for(path, arguments)
+    if mapped and path.suffix.lower() == ".npy" and not options:
         data = read_npy(path, mapped=True).loaded(path, arguments.padded)
     else:
-        data = load(path, **{name: getattr(arguments, name) for name in FILE_OPTIONS})
+        data = load(path, padded=arguments.padded, **options)
     if not arguments.fill_gaps:
         return data
     try:
         return Dataset(fill_gaps(data.series, channels_first=channels_first), data.labels)
     except ValueError as error:
         raise ValueError(f"{path}: {str(error).replace(' of X', '')}") from None
+
+
+def _options_for(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
+    """One command may read a table and another format, which takes no notice of the flags that describe the table."""
+    if arguments.skip_rows is not None:
+        whole_number("skip_rows", arguments.skip_rows, least=0)
+    if path.suffix.lower() not in READERS:
+        return given(arguments, TABLE_OPTIONS)
+    # These two would change what is compared, so they go on to be refused.
+    return {name: value for name in ("columns", "by_column") if (value := getattr(arguments, name))}
 
 
 def describe_data(data: Dataset, channels_first: bool | None = None) -> str:

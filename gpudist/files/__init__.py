@@ -51,9 +51,9 @@ def load(
     `.ids` are None where the file has none. NaN padding is removed, and a gap stays NaN; `padded` says whether NaN
     at the end of a series is padding.
 
-    The other options are for text tables whose header does not tell enough. `labelled` says whether the first column
-    holds labels. A column is given by its heading, its number from 1, or "last"; `columns` are those of the values.
-    `by_column` says whether each column is a series.
+    The other options are for text tables whose header does not tell enough, and other formats refuse them. `labelled`
+    says whether the first column holds labels. A column is given by its heading, its number from 1, or "last";
+    `columns` are those of the values. `by_column` says whether each column is a series.
 
     Raises ValueError, naming the file and line, for anything that could be misread.
     """
@@ -66,11 +66,12 @@ def load(
         raise ValueError(f"label_column={label_column!r} contradicts labelled=False")
     columns = [columns] if isinstance(columns, str | int) else columns
     check_supported(path)
-    if reader := READERS.get(path.suffix.lower()):
-        if columns or by_column:
-            raise ValueError(f"{path}: only text tables have columns to choose")
-        return reader(path).loaded(path, padded)
     choices = Choices(labelled, label_column, id_column, time_column, columns, by_column)
+    if reader := READERS.get(path.suffix.lower()):
+        for name, value in (*choices._asdict().items(), ("skip_rows", skip_rows)):
+            if value is not None:
+                raise ValueError(f"{path}: {name} must be left out, since it applies only to text tables")
+        return reader(path).loaded(path, padded)
     return _read_table(path, choices, skip_rows).loaded(path, padded)
 
 
