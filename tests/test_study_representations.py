@@ -79,6 +79,11 @@ def test_ana_wins_on_noise_only_where_it_was_tuned():
     assert outcome.ana_test < min(outcome.euclidean_test, outcome.ana_fresh) - 0.05
 
 
+def test_size_refuses_a_negative_band_in_its_own_terms(tmp_path, capsys):
+    assert main(["study", "size", "-o", str(tmp_path), "--band", "-1"]) == 2
+    assert capsys.readouterr().err == "gpudist study: --band must be at least 0, not -1.\n"
+
+
 def test_size_command(tmp_path, capsys):
     rows = study(capsys, "size", "-o", tmp_path, "--sizes", 50, 400, "--tests", 200, "--device", "cpu")["rows"]
     assert [(row["set"], row["size"]) for row in rows] == [(name, n) for name in size.GENERATORS for n in (50, 400)]

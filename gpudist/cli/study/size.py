@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     sizes = sorted({whole_number("--sizes", size, least=1) for size in arguments.sizes})
-    tests, band = whole_number("--tests", arguments.tests, least=1), arguments.band
+    tests, band = whole_number("--tests", arguments.tests, least=1), whole_number("band", arguments.band, least=0)
     report, options = Report(arguments, "size.csv", figure="size.png"), given(arguments, ENGINE_OPTIONS)
     results: dict[str, list[study.Point]] = {name: [] for name in study.GENERATORS}
     with progress_bar(arguments.progress, len(results) * sum(sizes) * tests) as advance:
