@@ -120,10 +120,6 @@ class Function:
         first = self.builder.insert_element(ir.VectorType(value.type, self.lanes)(ir.Undefined), value, INT32(0))
         return self.builder.shuffle_vector(first, first, self.integers(None))
 
-    def in_every_lane(self, mask: ir.Value) -> ir.Value:
-        bits = ir.IntType(self.lanes)
-        return self.builder.icmp_signed("==", self.builder.bitcast(mask, bits), bits(-1))
-
     @contextmanager
     def loop(self, start: Index | int, stop: Index | int, step: int = 1) -> Iterator[Index]:
         counter = self.variables([self.index(start).value])

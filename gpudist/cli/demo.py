@@ -14,6 +14,7 @@ from gpudist.cli.result import Result, aligned
 from gpudist.core.scalars import whole_number
 from gpudist.core.window import WINDOW_OPTIONS, window_from
 from gpudist.datasets import LENGTH, cbf
+from gpudist.engines.cpu import CpuEngine
 
 # Long enough to time, and over in seconds on a laptop or a small GPU.
 CPU_SERIES, GPU_SERIES = 1000, 8000
@@ -50,8 +51,6 @@ def run(arguments: argparse.Namespace) -> Result:
     accuracy, pairs_per_second = result.correct / result.total, count**2 / result.seconds
     cells_per_second = pairs_per_second * cells_per_pair
     if arguments.threads is not None:
-        from gpudist.engines.cpu.engine import CpuEngine  # slow to import, which --help must not be
-
         hardware["cpu"] = CpuEngine(arguments.threads).describe()
     lines = {
         "train": describe_data(train),

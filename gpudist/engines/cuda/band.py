@@ -10,8 +10,9 @@ from gpudist.engines.base import Batch, Table
 from gpudist.engines.cuda.costs import LANE_COUNTS, Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
-from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
+from gpudist.engines.cuda.source import THREADS, Variant, by_value
 from gpudist.engines.cuda.stage import Traffic, staging
+from gpudist.engines.gpu import WARP
 
 MOST_DIAGONALS = 32
 FEWEST_SHARED_DIAGONALS = 3  # a narrow lane's first cell must not be its last, which waits for its neighbour's first

@@ -13,7 +13,8 @@ from cpu_ref.kernels.rule import Expression, Rule
 from gpudist.core.arrays import Array
 from gpudist.core.window import Window
 from gpudist.engines.base import Batch, Table
-from gpudist.engines.cuda.source import THREADS, WARP, Variant
+from gpudist.engines.cuda.source import THREADS, Variant
+from gpudist.engines.gpu import WARP
 
 LANE_COUNTS = (1, 2, 4, 8, 16, 32)  # shuffles split a warp into powers of two
 LINE_BYTES = 128

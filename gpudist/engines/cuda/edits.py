@@ -10,7 +10,8 @@ from gpudist.engines.base import Batch, Table
 from gpudist.engines.cuda.costs import Plan, Tile, ceil_div
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
-from gpudist.engines.cuda.source import WARP, Variant, by_value, radius_by_value
+from gpudist.engines.cuda.source import Variant, by_value, radius_by_value
+from gpudist.engines.gpu import WARP
 
 BITS = 32
 WORD_COUNTS = (1, 2, 4, 8, 16)  # the table for 16 takes 46 KiB, and every card gives a block 48

@@ -10,7 +10,8 @@ from gpudist.engines.base import Batch, Table
 from gpudist.engines.cuda.costs import Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
-from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value
+from gpudist.engines.cuda.source import THREADS, Variant, by_value
+from gpudist.engines.gpu import WARP
 
 SIDES = (2, 4, 8)  # each divides a group of interleaved series
 BLOCK_COLUMNS = 8  # a warp is then 4 by 8 threads, as near a square as it can be

@@ -14,9 +14,9 @@ from gpudist.engines.cpu.long_pair import LongPair
 from gpudist.engines.cuda.choice import choose
 from gpudist.engines.cuda.costs import SCHEDULERS, Side, Tile, ceil_div
 from gpudist.engines.cuda.launch import launch
-from gpudist.engines.cuda.source import WARP, Variant, by_value
+from gpudist.engines.cuda.source import Variant, by_value
 from gpudist.engines.cuda.wavefront import FOLDED_COLUMNS, FOLDED_ROWS
-from gpudist.engines.gpu import CupyEngine
+from gpudist.engines.gpu import WARP, CupyEngine
 
 NARROW_STRIP = 8 * WARP  # columns
 HELD_REGISTERS = 64  # for a lane's points of y and their cells

@@ -14,7 +14,6 @@ from gpudist.core.window import Window
 # A rule says where to fuse a multiply and an add. If the compiler chose too, the bits would differ from the CPU's.
 OPTIONS = ("--std=c++17", "--fmad=false")
 
-WARP = 32
 THREADS = 128  # a warp for each of a multiprocessor's four schedulers
 
 _ARGUMENTS = {

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gpudist.engines.cuda.costs import LINE_BYTES, Tile
-from gpudist.engines.cuda.source import WARP
+from gpudist.engines.gpu import WARP
 
 
 class Traffic(NamedTuple):

@@ -12,8 +12,9 @@ from gpudist.engines.base import Batch, Table
 from gpudist.engines.cuda.costs import LANE_COUNTS, LINE_BYTES, Plan, Tile, ceil_div, resident_blocks
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
-from gpudist.engines.cuda.source import THREADS, WARP, Variant, by_value, radius_by_value
+from gpudist.engines.cuda.source import THREADS, Variant, by_value, radius_by_value
 from gpudist.engines.cuda.stage import staging
+from gpudist.engines.gpu import WARP
 
 COLUMN_COUNTS = range(2, 41, 2)  # with more, too few warps are resident
 MOST_BANDED_COLUMNS = 32  # the bits of a row's mask
