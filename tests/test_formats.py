@@ -21,7 +21,8 @@ LONG = "id,time,x,y,label\nb,2,2,5,up\nb,1,1,4,up\na,1,7,0,down\nb,10,3,6,up\na,
 SAME_DATA = {
     "a.ts": TS + TS_ROWS,
     "stamps.ts": "@timeStamps true\n" + TS + "(0,1),(1,2),(2,3):(0,4),(1,5),(2,6):up\n"
-    "(2024-01-01 00:00,7),(2024-01-01 00:01,8),(2024-01-01 00:02,9):(0,0),(1,NaN),(2,0.5):down\n",
+    "(2024-01-01 00:00,7),(2024-01-01 00:01,8),(2024-01-01 00:02,9):"
+    "(2024-01-01 00:00,0),(2024-01-01 00:01,NaN),(2024-01-01 00:02,0.5):down\n",
     "a.arff": ARFF + "'1,2,3\\n4,5,6',up\n'7,8,9\\n0,?,0.5',down\n",
     "long.csv": LONG,
     "german.csv": "Messwerte\n\n" + LONG.replace(",", ";").replace(".", ","),
@@ -252,3 +253,21 @@ def test_other_formats_refuse_the_options_of_tables(tmp_path, name):
     for option, value in (columns | {"labelled": False, "by_column": True, "skip_rows": 0}).items():
         with pytest.raises(ValueError, match=f"{name}: {option} must be left out"):
             gd.load(path, **{option: value})
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("(9,1),(10,2):(9,3),(10,4):a", [[[1, 3], [2, 4]]]),
+        ("(2024-01-01 09:00:00,1),(2024-01-01 10:00:00,2):a", [[1, 2]]),
+        ("(10,1),(9,2):a", "line 4: its time stamps do not rise"),
+        ("(1,1),(2,2):(1,3),(5,4):a", "line 4: its channels have different time stamps"),
+    ],
+)
+def test_time_stamps_must_give_the_order_of_the_values(tmp_path, line, outcome):
+    (path := tmp_path / "stamped.ts").write_text(f"@timeStamps true\n@classLabel true a\n@data\n{line}\n")
+    if isinstance(outcome, str):
+        with pytest.raises(ValueError, match=outcome):
+            gd.load(path)
+    else:
+        assert gd.load(path).series.tolist() == outcome

@@ -77,7 +77,7 @@ def read_long(header: Row | None, rows: Iterable[Row], layout: Layout, choices: 
         if not ids[-1] or not positions:
             raise row.error("the id is missing" if positions else "no column is left to hold the values")
         if layout.time is not None:
-            kind, time = _time_in(row, layout.time, numbers)
+            kind, time = time_in(row, layout.time, numbers)
             times.append(time)
             kinds.add(kind)
             if len(kinds) > 1:
@@ -119,7 +119,7 @@ def _or_none(column: Sequence[Label]) -> np.ndarray | None:
     return np.array(column) if column else None
 
 
-def _time_in(row: Row, position: int, numbers: NumberReader) -> tuple[str, float]:
+def time_in(row: Row, position: int, numbers: NumberReader) -> tuple[str, float]:
     """What kind of time a cell holds, and a number that sorts like it."""
     text = row.cell(position)
     if text.isdecimal() and len(text) < 20:  # float64 would merge nanoseconds

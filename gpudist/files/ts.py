@@ -1,15 +1,17 @@
 """The .ts format of aeon and sktime, whose own readers come only with those whole toolkits."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from gpudist.files.contents import Contents
 from gpudist.files.labels import label_in
+from gpudist.files.long import time_in
 from gpudist.files.table import NumberReader, Row, lines_of
 
-_STAMPED_VALUE = re.compile(r"\([^(),]*,([^(),]*)\)")
+_STAMPED_VALUE = re.compile(r"\(([^(),]*),([^(),]*)\)")
 _SWITCHES = ("timestamps", "univariate", "equallength", "classlabel", "targetlabel")
 _COUNTS = ("dimension", "dimensions", "serieslength")
 
@@ -34,7 +36,7 @@ def read_ts(path: Path) -> Contents:
     length = tags.get("serieslength") if tags.get("equallength") else None
     series, labels, numbers = [], [], NumberReader()
     for row in rows:
-        parts = (_STAMPED_VALUE.sub(r"\1", row.cells[0]) if tags.get("timestamps") else row.cells[0]).split(":")
+        parts = (_without_stamps(row, numbers) if tags.get("timestamps") else row.cells[0]).split(":")
         if tags.get("classlabel") or tags.get("targetlabel"):
             if len(parts) == 1 or "," in parts[-1]:
                 raise row.error("the label is missing; it belongs after the last colon")
@@ -50,6 +52,19 @@ def read_ts(path: Path) -> Contents:
     if not series:
         raise ValueError(f"{path}: holds no series; they belong after a line with @data")
     return Contents(series, labels, padded=False if tags.get("equallength") else None)
+
+
+def _without_stamps(row: Row, numbers: NumberReader) -> str:
+    """Only the order of the values is kept, so it must be the order of their times, and the same in every channel."""
+    first, *others = (
+        [stamp for stamp, _ in _STAMPED_VALUE.findall(part)] for part in re.split(r"(?<=\))\s*:", row.cells[0])
+    )
+    if any(stamps and stamps != first for stamps in others):
+        raise row.error("its channels have different time stamps; resample them to the same times")
+    times = [time_in(row._replace(cells=first), position, numbers) for position in range(len(first))]
+    if any(earlier >= later for earlier, later in pairwise(times)):
+        raise row.error("its time stamps do not rise; put the values in order of time")
+    return _STAMPED_VALUE.sub(r"\2", row.cells[0])
 
 
 def _setting(row: Row, tag: str, word: str) -> int:
