@@ -12,8 +12,8 @@ from cpu_ref.kernels.machine import Machine
 from gpudist.core.window import window_from
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cpu import edits as cpu_edits
-from tests.cases import assert_close, on_the_threshold, walks
-from tests.cuda_kernels.cases import Case
+from tests.cases import assert_close, walks
+from tests.cuda_kernels.cases import Case, cases_on_the_threshold
 
 both_measures = pytest.mark.parametrize("metric", ["lcss", "edr"])
 both_dtypes = pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -54,11 +54,7 @@ def test_series_are_sorted_a_few_at_a_time(check, monkeypatch):
 @both_measures
 @both_dtypes
 def test_matches_are_decided_as_the_rule_rounds_them(check, metric, dtype):
-    case = Case(metric, [70] * 4, [90] * 3, dtype=dtype)
-    for values, epsilon in on_the_threshold(dtype):
-        random = np.random.default_rng(0)
-        case.x, case.y = (side._replace(values=random.choice(values, side.values.shape)) for side in (case.x, case.y))
-        case.table = case.table._replace(parameters=np.array([epsilon], dtype))
+    for case in cases_on_the_threshold(metric, dtype):
         check(case)
 
 

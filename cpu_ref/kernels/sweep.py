@@ -50,6 +50,15 @@ class Writer(ABC):
     def evaluate(self, expression: Expression, **inputs: Any) -> ir.Value:
         return self.code.evaluate(expression, nonnegative=self.rule.nonnegative, p=self.parameters, **inputs)
 
+    def for_either_x(self, x: Index, is_shared: Index, write: Callable[[Callable[[Index], ir.Value]], None]) -> None:
+        """Writes code for a shared x and for one in lanes, giving it the way to fetch a value of each."""
+        code = self.code
+        with code.builder.if_else(is_shared > 0) as (shared, apart):
+            with shared:
+                write(lambda position: code.spread(code.memory(x, code.real)[position]))
+            with apart:
+                write(lambda position: code.memory(x, code.reals)[position])
+
     def totals(self, x: Sequence[Callable[[Index], ir.Value]], y: Memory) -> list[ir.Value | None]:
         """The fold over channels of several points of x against one of y, side by side to hide its latency."""
         if not self.rule.fold:
@@ -95,11 +104,7 @@ class Borders(Writer):
 
         row[0] = code.constant(0)
         fill(row.after(1), m, reach[1], rightwards)
-        with code.builder.if_else(x_is_shared > 0) as (shared, apart):
-            with shared:
-                downwards(lambda position: code.spread(code.memory(x, code.real)[position]))
-            with apart:
-                downwards(lambda position: code.memory(x, code.reals)[position])
+        self.for_either_x(x, x_is_shared, downwards)
         code.give()
 
 
@@ -119,11 +124,7 @@ class Lags(Writer):
                 code.memory(lags, code.reals)[k] = entry
 
         if rule.lagged:
-            with code.builder.if_else(x_is_shared > 0) as (shared, apart):
-                with shared:
-                    fill(lambda position: code.spread(code.memory(x, code.real)[position]))
-                with apart:
-                    fill(lambda position: code.memory(x, code.reals)[position])
+            self.for_either_x(x, x_is_shared, fill)
         code.give()
 
 

@@ -105,8 +105,7 @@ class Job:
         self.resident = x.values if on_gpu(x.values) else y.values if on_gpu(y.values) else None
         self.home = module_of(self.resident)  # where the result belongs
         ordinal = _gpu_holding(x, y)
-        self.pairs = len(x) if paired else len(x) * (len(x) + 1) // 2 if self.halved else len(x) * len(y)
-        self.pairs *= repeats
+        self.pairs = repeats * (len(x) if paired else self._matrix_pairs())
         self.mean_shape = mean_shape = len(x.values) // len(x), len(y.values) // len(y)
         self.work = float(self.pairs * window.cells(*mean_shape) * self.table.rule.operations)
         moved_bytes = (x.values.size + y.values.size + self.pairs) * self.dtype.itemsize
@@ -119,6 +118,9 @@ class Job:
         self._request = "cpu" if client else get("device"), threads, demand  # workers choose their own devices
         self.engine = self._new_engine()
 
+    def _matrix_pairs(self) -> int:
+        return len(self.x) * (len(self.x) + 1) // 2 if self.halved else len(self.x) * len(self.y)
+
     def _new_engine(self) -> Engine:
         engine = choose_engine(*self._request)
         return cast(Engine, ChannelsApart(engine)) if self.traced.recurrence.apart else engine
@@ -130,7 +132,7 @@ class Job:
         same = self.y is self.x and rows == columns and not apart
         block.y = block.x if same else replace(self.y.part(columns), first=columns.start)
         block.halved = self.halved and same
-        block.pairs = len(block.x) * (len(block.x) + 1) // 2 if block.halved else len(block.x) * len(block.y)
+        block.pairs = block._matrix_pairs()
         block.work, block.progress = self.work * block.pairs / self.pairs, False
         block.home, block.engine = np, self._new_engine()
         return block

@@ -11,7 +11,7 @@ import numpy as np
 
 from cpu_ref.kernels import spans
 from cpu_ref.kernels.rule import Rule
-from gpudist.core.arrays import Array, module_of, to_host
+from gpudist.core.arrays import Array, frozen, module_of, to_host
 from gpudist.core.window import Window
 
 Task = TypeVar("Task")
@@ -49,6 +49,10 @@ class Batch(NamedTuple):
 
     def on_host(self) -> "Batch":
         return self._replace(values=to_host(self.values), starts=to_host(self.starts), lengths=to_host(self.lengths))
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A batch on the host, as the CPU kernels take it."""
+        return frozen(self.values), self.starts, self.lengths
 
     def series(self) -> list[Array]:
         """A view of each series."""

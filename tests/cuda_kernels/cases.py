@@ -12,6 +12,7 @@ from gpudist.engines.base import Batch, Table
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cuda.costs import Side, Tile
 from gpudist.measures import configure
+from tests.cases import on_the_threshold
 
 MULTIPROCESSORS = 132
 
@@ -67,3 +68,12 @@ class Case:
         out = cupy.empty(expected.shape, expected.dtype)
         plan.run(self.table, *self.batches(cupy), out)
         np.testing.assert_array_equal(out.get(), expected, err_msg=f"{plan}: {self}", strict=True)
+
+
+def cases_on_the_threshold(metric, dtype):
+    case = Case(metric, [70] * 4, [90] * 3, dtype=dtype)
+    for values, epsilon in on_the_threshold(dtype):
+        random = np.random.default_rng(0)
+        case.x, case.y = (side._replace(values=random.choice(values, side.values.shape)) for side in (case.x, case.y))
+        case.table = case.table._replace(parameters=np.array([epsilon], dtype))
+        yield case

@@ -2,13 +2,11 @@
 
 from itertools import product
 
-import numpy as np
 import pytest
 
 from gpudist.core.window import window_from
 from gpudist.engines.cuda.edits import THREADS, WORD_COUNTS, Edits
-from tests.cases import on_the_threshold
-from tests.cuda_kernels.cases import Case
+from tests.cuda_kernels.cases import Case, cases_on_the_threshold
 
 both_measures = pytest.mark.parametrize("metric", ["lcss", "edr"])
 
@@ -42,9 +40,5 @@ def test_scratch_is_reused_when_there_is_little(cupy, count):
 @both_measures
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_matches_are_decided_as_the_rule_rounds_them(cupy, metric, dtype):
-    case = Case(metric, [70] * 4, [90] * 3, dtype=dtype)
-    for values, epsilon in on_the_threshold(dtype):
-        random = np.random.default_rng(0)
-        case.x, case.y = (side._replace(values=random.choice(values, side.values.shape)) for side in (case.x, case.y))
-        case.table = case.table._replace(parameters=np.array([epsilon], dtype))
+    for case in cases_on_the_threshold(metric, dtype):
         case.check(cupy, Edits(case.tile(), 2))

@@ -9,7 +9,7 @@ from gpudist.calls.alignment.exact import Alignment
 from gpudist.calls.job import Job, check_option_names
 from gpudist.calls.tensors import takes_tensors
 from gpudist.calls.tiles import Run
-from gpudist.core.arrays import frozen, move
+from gpudist.core.arrays import move
 from gpudist.core.limits import MAX_LENGTH
 from gpudist.core.scalars import one_of, whole_number
 from gpudist.engines.base import Batch
@@ -80,6 +80,6 @@ class _Approximation(Job):
         if self._method == approximate.FASTDTW and x.size == 1 and self._radius + 2 >= min(x.longest, y.longest):
             return self.engine.paths(self.table, x, y)[:2]  # the window is the whole table, too large to keep its moves
         program, distances = paths.tracing_program(self.table.rule, self.dtype), np.empty(x.size, self.dtype)
-        xs, ys = ((frozen(side.values), side.starts, side.lengths) for side in (x, y))
+        xs, ys = x.arrays(), y.arrays()
         settings = self.table.parameters, self._method, self._radius
         return distances, approximate.approximate_pairs(program, *settings, xs, ys, distances, self.engine.stop_flag)

@@ -7,7 +7,6 @@ import numpy as np
 from cpu_ref.kernels import bit_sweep, edits, spans
 from cpu_ref.kernels.bit_sweep import BITS
 from cpu_ref.kernels.machine import this_machine
-from gpudist.core.arrays import frozen
 from gpudist.engines.base import Batch, Table
 from gpudist.measures.on_arrays import evaluate
 
@@ -35,8 +34,7 @@ def bit_parallel(table: Table, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarr
         return None
     if swapped < straight:
         x, y = y, x
-    rows, columns = ((frozen(side.values), side.starts, side.lengths) for side in (x, y))
-    cells = edits.last_cells(rule.edits, parameters[0], window[:], rows, columns, stop)
+    cells = edits.last_cells(rule.edits, parameters[0], window[:], x.arrays(), y.arrays(), stop)
     value, n, m = (counts.astype(parameters.dtype) for counts in (cells, x.lengths[:, None], y.lengths))
     results = evaluate(rule.finish, np, parameters, value=value, n=n, m=m)
     return results.T if swapped < straight else results

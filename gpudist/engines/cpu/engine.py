@@ -13,7 +13,7 @@ from cpu_ref.kernels import diagonal, lanes, paths
 from cpu_ref.kernels.machine import this_machine
 from cpu_ref.kernels.rule import Routine
 from cpu_ref.kernels.sweep import compiled
-from gpudist.core.arrays import Array, frozen
+from gpudist.core.arrays import Array
 from gpudist.core.window import LOCKSTEP
 from gpudist.engines.base import Batch, Engine, Paths, Table, Task, TileBudget, bit_parallel_gain
 from gpudist.engines.cpu import edits, long_pair
@@ -66,12 +66,12 @@ class CpuEngine(Engine):
         program, out = _program(table, y), np.empty((x.size, y.size), x.values.dtype)
         one_length = x.shortest == x.longest == y.shortest == y.longest
         if one_length and table.window.diagonals(x.longest, y.longest) == (0, 0):
-            lanes.lockstep(program, table.parameters, frozen(x.values), x.starts, *_arrays(y), out)
+            lanes.lockstep(program, table.parameters, *x.arrays()[:2], *y.arrays(), out)
             return out
         if cutoffs is not None:
             out[:] = cutoffs
         window, abandon = tuple(table.window), cutoffs is not None
-        lanes.cross(program, table.parameters, window, *_arrays(x), *_arrays(y), out, abandon, self._stop)
+        lanes.cross(program, table.parameters, window, *x.arrays(), *y.arrays(), out, abandon, self._stop)
         return out
 
     def paired(self, table: Table, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
@@ -79,7 +79,7 @@ class CpuEngine(Engine):
             return self._by_routine(table.rule.routine, x, y, 0)
         if table.window == LOCKSTEP and x.shortest == x.longest == y.shortest == y.longest:
             program, out = diagonal.compiled(table.rule, x.values.dtype).program, np.empty(x.size, x.values.dtype)
-            diagonal.paired(program, table.parameters, *_arrays(x)[:2], *_arrays(y)[:2], x.longest, out)
+            diagonal.paired(program, table.parameters, *x.arrays()[:2], *y.arrays()[:2], x.longest, out)
             return out
         if x.size == 1 and (results := edits.bit_parallel(table, x, y, self._stop)) is not None:
             return results[0]
@@ -87,7 +87,7 @@ class CpuEngine(Engine):
             return self._one_by_one(table, zip(x.series(), y.series(), strict=True))
         program, out = _program(table, y), np.empty(x.size, x.values.dtype)
         cutoffs = out[:0] if cutoffs is None else cutoffs
-        lanes.paired(program, table.parameters, tuple(table.window), *_arrays(x), *_arrays(y), cutoffs, out, self._stop)
+        lanes.paired(program, table.parameters, tuple(table.window), *x.arrays(), *y.arrays(), cutoffs, out, self._stop)
         return out
 
     def paths(self, table: Table, x: Batch, y: Batch) -> Paths:
@@ -101,7 +101,7 @@ class CpuEngine(Engine):
         cells = np.empty((int(x.lengths.sum() + y.lengths.sum()), 2), np.int32)
         program, window = paths.tracing_program(table.rule, dtype), tuple(table.window)
         paths.trace_pairs(
-            program, table.parameters, window, _arrays(x), _arrays(y), distances, cells, offsets, self._stop
+            program, table.parameters, window, x.arrays(), y.arrays(), distances, cells, offsets, self._stop
         )
         return Paths(distances, cells[: offsets[-1]], offsets)
 
@@ -115,7 +115,7 @@ class CpuEngine(Engine):
 
     def _by_routine(self, routine: Routine, x: Batch, y: Batch, columns: int) -> np.ndarray:
         out = np.empty(x.size * (columns or 1), x.values.dtype)
-        routine.on_pairs(_arrays(x), _arrays(y), routine.settings, columns, out, self._stop)
+        routine.on_pairs(x.arrays(), y.arrays(), routine.settings, columns, out, self._stop)
         return out
 
     @property
@@ -176,7 +176,3 @@ def _busy_share(batch: Batch, lanes: int) -> float:
     # In order of length, each group spans its part of the spread, and pads half of that.
     padding = (batch.longest - batch.shortest) / groups / 2
     return batch.size / (groups * lanes) * (1 - padding / batch.longest)
-
-
-def _arrays(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return frozen(batch.values), batch.starts, batch.lengths
