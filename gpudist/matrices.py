@@ -11,10 +11,11 @@ import numpy as np
 
 from gpudist.core.annotations import Client, CollectionLike, FilePath, Floats, SeriesLike, SupportsArray
 from gpudist.core.arrays import Array
+from gpudist.engines.choice import engine_for_brief_pair
 from gpudist.measures.registry import SYMMETRIC
-from gpudist.runtime.checking import checked_job, refuse_metric_as_y
+from gpudist.runtime.checking import checked_input, checked_job, job_for, refuse_metric_as_y
 from gpudist.runtime.dense import Condensed, Layout, Rectangle, compute, fill_matrix
-from gpudist.runtime.job import Job
+from gpudist.runtime.job import Job, load
 from gpudist.runtime.large import blocks as large
 from gpudist.runtime.large.grid import Block
 from gpudist.runtime.output import Output, refuse_path_as_out
@@ -33,7 +34,15 @@ def distance(x: SeriesLike, y: SeriesLike, metric: str = "dtw", **options: Any) 
     >>> distance([0, 2, 4], [1, 5, 7], root=False)
     12.0
     """
-    job = checked_job(x, y, metric, options, single=True, paired=True)
+    checked = checked_input(x, y, metric, options, single=True, paired=True)
+    traced, spec = checked.traced, checked.spec
+    # People call this in loops. Making a job takes longer than a short pair does, so it is skipped where it can be.
+    needs_job = checked.may_overflow or checked.settings.progress or traced.record.per_channel
+    if not needs_job and checked.resident is None:
+        engine = engine_for_brief_pair(options.get("device"), spec, checked.x.longest, checked.y.longest)
+        if engine:
+            return engine.paired(spec, load(checked.x, traced, np), load(checked.y, traced, np)).item()
+    job = job_for(checked, paired=True)
     results: list[Array] = []
     with job.engine.running():
         job.run(lambda _: results.append(job.engine.paired(job.spec, job.load(job.x), job.load(job.y))), [_ONE_PAIR])

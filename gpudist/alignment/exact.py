@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import index
@@ -87,7 +88,9 @@ def align_paired(X: CollectionLike, Y: CollectionLike, metric: str = "dtw", **op
 
 def _alignments(job: Job, metric: str) -> Alignments:
     _refuse_pathless(job, metric)
-    tiling, pieces = PairedTiling(job), {}
+    tiling = PairedTiling(job)
+    with job.on_input_gpu():
+        collector = _Collector(job)
 
     def work(run: Run) -> None:
         found = job.engine.paths(
@@ -96,15 +99,46 @@ def _alignments(job: Job, metric: str) -> Alignments:
         if not job.engine.stopping:
             job.refuse_overflow(found.distances, lambda: tiling.x.indices(run.span), lambda: tiling.y.indices(run.span))
             with job.on_input_gpu():
-                pieces[run.span.start] = Paths(*(move(part, job.result_xp) for part in found))
+                collector.add(run.span.start, Paths(*(move(part, job.result_xp) for part in found)))
 
     with job.engine.running():
         job.run(work, tiling.runs())
     with job.on_input_gpu():
-        paths = Paths.joined([pieces[start] for start in sorted(pieces)], np.int64)
+        paths = collector.paths()
         if tiling.x.order is not None:
             paths = _in_order(paths, job.result_xp.asarray(np.argsort(tiling.x.order)))
         return Alignments(*paths)
+
+
+class _Collector:
+    """Copies each run's paths to the result as soon as the runs before it are there. Any thread may add one.
+
+    Writing short paths takes as long as finding them, so this is done by the workers, while a run is in their cache.
+    """
+
+    def __init__(self, job: Job) -> None:
+        xp, most_cells = job.result_xp, len(job.x.values) + len(job.y.values)
+        self._all = Paths(
+            xp.empty(len(job.x), job.dtype), xp.empty((most_cells, 2), np.int64), xp.zeros(len(job.x) + 1, np.int64)
+        )
+        self._early: dict[int, Paths] = {}
+        self._pairs = self._cells = 0  # that have been given their places
+        self._lock = threading.Lock()
+
+    def add(self, first_pair: int, run: Paths) -> None:
+        placed = []
+        with self._lock:
+            self._early[first_pair] = run
+            while piece := self._early.pop(self._pairs, None):
+                placed.append((piece, self._pairs, self._cells))
+                self._pairs, self._cells = self._pairs + len(piece.distances), self._cells + len(piece.cells)
+        for (distances, cells, offsets), pair, cell in placed:
+            self._all.distances[pair : pair + len(distances)] = distances
+            self._all.cells[cell : cell + len(cells)] = cells
+            self._all.offsets[pair + 1 : pair + len(offsets)] = offsets[1:] + cell
+
+    def paths(self) -> Paths:
+        return self._all._replace(cells=self._all.cells[: self._cells])
 
 
 def _refuse_pathless(job: Job, metric: str) -> None:

@@ -22,7 +22,9 @@ def one_series(name: str, data: Any, channels_first: bool | None, most_points: f
         return data
     if type(data) is np.ndarray and data.ndim == 1 and data.dtype in _FLOATS and 0 < len(data) <= most_points:
         # The most common input needs no other check, and in a small call every microsecond counts.
-        return Collection.of_array(name, frozen(np.ascontiguousarray(data))[None, :, None], single=True)
+        values, n = np.ascontiguousarray(data)[:, None], len(data)
+        values.setflags(write=False)
+        return Collection(name, values, np.array((0, n), np.int64), n, n, True)
     axes = _UNLABELLED if type(data) in (list, np.ndarray) else frames.axes_of(name, data, channels_first, single=True)
     array = _numbers(name, data)
     if array.ndim not in (1, 2):

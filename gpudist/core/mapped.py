@@ -29,13 +29,14 @@ def was_opened_here(array: Any) -> bool:
     return bool(_opened_here) and id(_owner(array)) in _opened_here
 
 
-def in_parts(array: Any) -> Iterator[tuple[int, Any]]:
+def in_parts(array: Any) -> Iterable[tuple[int, Any]]:
     """Runs of an array's rows, each with the index of its first. Those of a file that was opened here are `read`."""
-    rows = max(1, _VALUES_AT_A_TIME * len(array) // max(1, array.size))
     copies = was_opened_here(array) and array.flags.c_contiguous
-    for start in range(0, len(array), rows):
-        part = array[start : start + rows]
-        yield start, read(part) if copies else part
+    if 0 < array.size <= _VALUES_AT_A_TIME and not copies:
+        return ((0, array),)
+    rows = max(1, _VALUES_AT_A_TIME * len(array) // max(1, array.size))
+    parts = ((start, array[start : start + rows]) for start in range(0, len(array), rows))
+    return ((start, read(part) if copies else part) for start, part in parts)
 
 
 def file_of(array: Any) -> str | None:

@@ -86,12 +86,12 @@ class Paths(NamedTuple):
         return cls(distance, path, module_of(path).asarray([0, len(path)], np.int64))
 
     @classmethod
-    def joined(cls, pieces: list["Paths"], dtype: type = np.int32) -> "Paths":
+    def joined(cls, pieces: list["Paths"]) -> "Paths":
         if len(pieces) == 1:
-            return pieces[0]._replace(cells=pieces[0].cells.astype(dtype, copy=False))
+            return pieces[0]
         xp, (distances, cells, offsets) = module_of(pieces[0].cells), zip(*pieces, strict=True)
         steps = xp.concatenate([offsets[0][:1], *map(xp.diff, offsets)])
-        return cls(xp.concatenate(distances), xp.concatenate(cells, dtype=dtype), xp.cumsum(steps))
+        return cls(xp.concatenate(distances), xp.concatenate(cells), xp.cumsum(steps))
 
 
 class TableSpec(NamedTuple):

@@ -21,8 +21,11 @@ from gpudist.measures import configure
 _START_SECONDS = 0.6  # importing CuPy, creating a context and trying out the card
 _CALL_SECONDS = 3e-4
 _BYTES_PER_SECOND = 8e9  # through the bus and into fresh host memory
+_BRIEF_WORK = 1e7  # any CPU does this much in about the time of _CALL_SECONDS
 
 CPU_ONLY = "this measure has no GPU kernel, and runs on the CPU alone."
+
+_ONE_THREAD = CpuEngine(1)
 
 _avoids_gpus = ContextVar("avoids_gpus", default=False)
 _warned_of: set[frozenset[int]] = set()  # the cards that had failed at each warning
@@ -123,6 +126,16 @@ def choose_engine(device: Any, threads: int | None, demand: Demand) -> Engine:
         raise DeviceError(f"device {device!r} cannot be used: {error}") from error.__cause__
     engine.is_required = True
     return engine
+
+
+def engine_for_brief_pair(device: Any, spec: Spec, n: int, m: int) -> Engine | None:
+    """The CPU, if `device` allows it and it would end a pair on the host before a GPU could begin.
+
+    Such a pair needs no threads, no progress bar and no way to stop it, so all calls share one engine.
+    """
+    allows_cpu = device is None or (type(device) is str and device in ("auto", "cpu"))
+    work = spec.window.cells(n, m) * spec.rule.operations
+    return _ONE_THREAD if allows_cpu and work <= _BRIEF_WORK else None
 
 
 def _fastest(cpu: CpuEngine, demand: Demand) -> Engine:

@@ -27,7 +27,7 @@ def finite_magnitudes(series: Collection) -> Magnitudes:
             value = float(part[point, channel])
             cure = "; fill gaps with fill_gaps, and drop padding with from_padded" if math.isnan(value) else ""
             raise ValueError(f"{where} is {'NaN' if cure else value}{cure}")
-        least, greatest = min(least, low or math.inf), max(greatest, high)
+        least, greatest = low if 0 < low < least else least, high if high > greatest else greatest
     return Magnitudes(least, greatest)
 
 

@@ -3,27 +3,59 @@
 import math
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpudist.core import intake
-from gpudist.core.arrays import device_of, module_of, on_gpu
+from gpudist.core.arrays import Array, device_of, module_of, on_gpu
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import optional_flag, whole_number
 from gpudist.core.values import RANGES, Magnitudes, refuse_vanishing, working_dtype
-from gpudist.core.window import window_from
-from gpudist.engines.base import spec_of, work_of
+from gpudist.core.window import Window, window_from
+from gpudist.engines.base import Spec, spec_of, work_of
 from gpudist.engines.choice import Demand
 from gpudist.engines.magnitudes import finite_magnitudes
 from gpudist.measures import METRICS, Traced, configure, lookup
 from gpudist.measures.options import RUNNING_OPTIONS, SHARED_OPTIONS
-from gpudist.measures.record import Recurrence
+from gpudist.measures.record import Measure, Recurrence
 from gpudist.runtime.job import Job, matrix_pairs
 
+_PLAIN_TYPES = frozenset({int, float, bool, str, type, type(None), np.int64, np.float64, np.float32})  # none can change
+_ON_HOST = nullcontext()
 _LARGEST_FLOAT32_COUNT = 2**24
 _FEATURE_KERNELS = 8  # about so many of CuPy's own prepare the series for a rule that reads more than their values
 _RAGGED_KERNELS = 12  # a ragged job compiles about three more variants, which take as long as so many small kernels
+
+
+class Settings(NamedTuple):
+    """A call's options, as far as they can be checked without its series."""
+
+    measure: Measure
+    window: Window
+    progress: bool | None
+    threads: int | None
+    channels_first: bool | None
+    traced: dict[tuple[int, np.dtype], Traced]  # the measure with these options, by channels and dtype, once known
+
+
+@dataclass(slots=True)
+class Checked:
+    """A call's series and measure, after every check."""
+
+    x: Collection
+    y: Collection
+    given: tuple[Any, Any]
+    metric: str
+    options: dict[str, Any]
+    settings: Settings
+    traced: Traced
+    spec: Spec
+    may_overflow: bool
+    resident: Array | None  # one of the caller's arrays that is on a GPU
 
 
 def checked_job(
@@ -39,88 +71,121 @@ def checked_job(
     client: Any = None,
     y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes,
 ) -> Job:
+    """`checked_input`, then `job_for`."""
+    client = client if client is None else _dask_client(client)
+    checked = checked_input(X, Y, metric, options, single=single, paired=paired, y_magnitudes=y_magnitudes)
+    return job_for(checked, paired=paired, repeats=repeats, small_kernels=small_kernels, client=client)
+
+
+def checked_input(
+    X: Any,
+    Y: Any,
+    metric: Any,
+    options: dict[str, Any],
+    *,
+    single: bool = False,
+    paired: bool = False,
+    y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes,
+) -> Checked:
     """With `single`, X and Y are one series each. With `paired`, X[i] is compared with Y[i] alone.
 
-    `repeats` says that the input is a sample of work so many times its size. `small_kernels` counts those that the call
-    would compile on a GPU, besides the one for its tables. `y_magnitudes` stands in for the check of y's values where
-    that was done beforehand.
+    `y_magnitudes` stands in for the check of y's values where that was done beforehand.
     """
-    measure = lookup(metric)
-    own_options, window = measure.defaults, measure.window
-    if options:
-        check_option_names(metric, options, (*own_options, *(RUNNING_OPTIONS if window else SHARED_OPTIONS)))
-    get = options.get
-    window = window or window_from(get("band"), get("band_fraction"), get("itakura"))
-    progress = optional_flag("progress", get("progress"))
-    threads = None if get("threads") is None else whole_number("threads", get("threads"), least=1)
-    client = client if client is None else _dask_client(client)
+    check = _remembered_settings if _PLAIN_TYPES.issuperset(map(type, options.values())) else _settings
+    settings = check(lookup(metric), metric, **options)
+    read, names = (intake.one_series, "xy") if single else (intake.many_series, "XY")
+    x = read(names[0], X, settings.channels_first)
+    y = x if Y is None and not paired else read(names[1], Y, settings.channels_first)
+    if x.headings or y.headings:
+        y = intake.matched(x, y, has_time_channel=options.get("time_channel") is not None)
+    if (channels := x.channels) != y.channels:
+        raise ValueError(f"{x.name} has {x.channels} channels and {y.name} has {y.channels}; they must be equal")
+    if paired and len(x.offsets) != len(y.offsets):
+        raise ValueError(f"X has {len(x)} series and Y has {len(y)}. To compare all with all, use cdist.")
 
-    x, y = _series(X, Y, options, single, paired)
-    dtype, ordinal = working_dtype(get("dtype"), x, y), _gpu_holding(x, y)
-    traced = configure(metric, x.channels, dtype, {name: get(name) for name in own_options if name in options})
-    resident = None if ordinal is None else x.values if on_gpu(x.values) else y.values
-    with device_of(resident):
+    dtype = working_dtype(options.get("dtype"), x, y)
+    if (traced := settings.traced.get((channels, dtype))) is None:
+        own = {name: options[name] for name in settings.measure.defaults if name in options}
+        traced = settings.traced[channels, dtype] = configure(metric, channels, dtype, own)
+    resident = None if type(x.values) is type(y.values) is np.ndarray else _resident_array(x, y)
+    with _ON_HOST if resident is None else device_of(resident):
         may_overflow = check_values(x, y, traced, y_magnitudes)
         traced = traced.fitted(x, y)
+    spec = spec_of(traced.code, traced.parameters, settings.window)
+    return Checked(x, y, (X, Y), metric, options, settings, traced, spec, may_overflow, resident)
 
-    spec, symmetric = spec_of(traced.code, traced.parameters, window), y is x and traced.code.symmetric
-    pairs = repeats * (len(x) if paired else matrix_pairs(len(x), len(y), symmetric))
-    shape, paired = (len(x.values) // len(x), len(y.values) // len(y)), paired and len(x) > 1
+
+def job_for(
+    checked: Checked, *, paired: bool = False, repeats: int = 1, small_kernels: int = 0, client: Any = None
+) -> Job:
+    """Sizes the work and chooses its engine.
+
+    `repeats` says that the input is a sample of work so many times its size. `small_kernels` counts those that the call
+    would compile on a GPU, besides the one for its tables.
+    """
+    x, y, traced, spec, resident = checked.x, checked.y, checked.traced, checked.spec, checked.resident
+    rows, columns, dtype, symmetric = len(x), len(y), traced.space.dtype, y is x and traced.code.symmetric
+    pairs = repeats * (rows if paired else matrix_pairs(rows, columns, symmetric))
+    shape, paired = (len(x.values) // rows, len(y.values) // columns), paired and rows > 1
     work = float(pairs * work_of(spec, *shape, paired=paired))
     moved_bytes = (x.values.size + y.values.size + pairs) * dtype.itemsize
     small_kernels += _FEATURE_KERNELS * traced.has_features + _RAGGED_KERNELS * (x.ragged or y.ragged)
+    ordinal = None if resident is None else resident.device.id
     return Job(
         x=x,
         y=y,
-        given=(X, Y),
-        metric=metric,
-        options=options,
+        given=checked.given,
+        metric=checked.metric,
+        options=checked.options,
         traced=traced,
         demand=Demand(spec, work, pairs, moved_bytes, ordinal, shape, paired, small_kernels),
         dtype=dtype,
         symmetric=symmetric,
         pairs=pairs,
         work=work,
-        may_overflow=may_overflow,
+        may_overflow=checked.may_overflow,
         resident=resident,
         result_xp=module_of(resident),
-        progress=progress,
+        progress=checked.settings.progress,
         client=client,
-        threads=threads,
+        threads=checked.settings.threads,
     )
 
 
-def _series(X: Any, Y: Any, options: dict[str, Any], single: bool, paired: bool) -> tuple[Collection, Collection]:
-    channels_first = optional_flag("channels_first", options.get("channels_first"))
-    read, names = (intake.one_series, "xy") if single else (intake.many_series, "XY")
-    x = read(names[0], X, channels_first)
-    y = x if Y is None and not paired else read(names[1], Y, channels_first)
-    if x.headings or y.headings:
-        y = intake.matched(x, y, has_time_channel=options.get("time_channel") is not None)
-    if x.channels != y.channels:
-        raise ValueError(f"{x.name} has {x.channels} channels and {y.name} has {y.channels}; they must be equal")
-    if paired and len(x) != len(y):
-        raise ValueError(f"X has {len(x)} series and Y has {len(y)}. To compare all with all, use cdist.")
-    return x, y
+def _settings(measure: Measure, metric: str, /, **options: Any) -> Settings:
+    get, window = options.get, measure.window
+    check_option_names(metric, options, (*measure.defaults, *(RUNNING_OPTIONS if window else SHARED_OPTIONS)))
+    return Settings(
+        measure=measure,
+        window=window or window_from(get("band"), get("band_fraction"), get("itakura")),
+        progress=optional_flag("progress", get("progress")),
+        threads=None if get("threads") is None else whole_number("threads", get("threads"), least=1),
+        channels_first=optional_flag("channels_first", get("channels_first")),
+        traced={},
+    )
+
+
+# Calls in a loop repeat their options. The cache tells types apart, since band=1 is valid and band=True is not.
+_remembered_settings = lru_cache(maxsize=256, typed=True)(_settings)
 
 
 def check_values(
     x: Collection, y: Collection, traced: Traced, y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes
 ) -> bool:
     """Raises unless the dtype can hold each cell's arithmetic, and says whether their sum might still overflow."""
-    record, dtype = traced.record, traced.space.dtype
+    record, (channels, dtype) = traced.record, traced.space
     limits, least, greatest = RANGES[dtype], math.inf, 0.0
     for series in (x,) if y is x else (x, y):
-        found = (y_magnitudes if series is y else finite_magnitudes)(series)
-        least, greatest = min(least, found.least), max(greatest, found.greatest)
+        low, high = (y_magnitudes if series is y else finite_magnitudes)(series)
+        least, greatest = low if low < least else least, high if high > greatest else greatest
         if isinstance(record, Recurrence) and record.cost.check:
             invalid, problem = record.cost.check(series.values)
             if invalid.any():
                 raise ValueError(f"{series.describe_point(int(invalid.argmax()))} has {problem}")
 
     squares, difference = record.squares, greatest + max(greatest, traced.largest_parameter)
-    largest_cost = x.channels * (difference * difference if squares else difference)
-    if greatest > limits.largest or (squares and greatest * greatest * 4 * x.channels > limits.largest):
+    largest_cost = channels * (difference * difference if squares else difference)
+    if greatest > limits.largest or (squares and greatest * greatest * 4 * channels > limits.largest):
         raise OverflowError(f"values as large as {greatest:.3g} overflow {dtype} here; {limits.cure}")
     floor = math.sqrt(limits.smallest) if squares else limits.smallest
     if least < floor:
@@ -152,11 +217,11 @@ def refuse_metric_as_y(call: str, Y: Any, keyword: str = "metric") -> None:
         raise TypeError(f"Y must be a collection of series, not text. Did you mean {call}(X, {keyword}={Y!r})?")
 
 
-def _gpu_holding(x: Collection, y: Collection) -> int | None:
-    ordinals = {series.values.device.id for series in (x, y) if on_gpu(series.values)}
-    if len(ordinals) > 1:
+def _resident_array(x: Collection, y: Collection) -> Array | None:
+    arrays = [series.values for series in (x, y) if on_gpu(series.values)]
+    if len({array.device.id for array in arrays}) > 1:
         raise ValueError(f"{x.name} and {y.name} are on different GPUs; copy one to the other's")
-    return ordinals.pop() if ordinals else None
+    return arrays[0] if arrays else None
 
 
 def _dask_client(client: Any) -> Any:

@@ -90,20 +90,7 @@ class Job:
 
     def load(self, series: Collection) -> Batch:
         """The series' features in the engine's memory."""
-        xp = self.engine.xp
-        values = ieee.cast(move(series.values, xp), self.dtype)
-        if self.traced.pointwise_only:
-            values = self.traced.features(values)
-        else:
-            with np.errstate(over="ignore"):  # a feature that overflows matters only if a result does, which is checked
-                series = self.traced.prepared(replace(series, values=values))
-            values = series.values
-        starts = series.offsets[:-1]
-        lengths = np.array([series.longest], np.int32) if series.single else series.lengths.astype(np.int32)
-        if xp is not np:
-            both = xp.asarray(np.concatenate([starts.view(np.int32), lengths]))  # one upload
-            starts, lengths = both[: 2 * len(series)].view(np.int64), both[2 * len(series) :]
-        return Batch(values, starts, lengths, series.shortest, series.longest)
+        return load(series, self.traced, self.engine.xp)
 
     def run(self, work: Callable[[Part], None], parts: Iterable[Part], pairs: int | None = None) -> None:
         """Does the work for every part, on the engine's workers. Call it inside `engine.running()`."""
@@ -143,6 +130,25 @@ class Job:
                 f"the distance between {self.x.describe(i)} and {self.y.describe(j)} overflows {self.dtype}; "
                 f"{RANGES[self.dtype].cure}"
             )
+
+
+def load(series: Collection, traced: Traced, xp: ModuleType) -> Batch:
+    """The features that a measure reads, in the memory of `xp`."""
+    values, dtype = series.values, traced.space.dtype
+    if type(values) is not xp.ndarray or values.dtype != dtype:
+        values = ieee.cast(move(values, xp), dtype)
+    if not traced.pointwise_only:
+        with np.errstate(over="ignore"):  # a feature that overflows matters only if a result does, which is checked
+            series = traced.prepared(replace(series, values=values))
+        values = series.values
+    elif traced.has_features:
+        values = traced.features(values)
+    starts = series.offsets[:-1]
+    lengths = np.array([series.longest], np.int32) if series.single else series.lengths.astype(np.int32)
+    if xp is not np:
+        both = xp.asarray(np.concatenate([starts.view(np.int32), lengths]))  # one upload
+        starts, lengths = both[: 2 * len(series)].view(np.int64), both[2 * len(series) :]
+    return Batch(values, starts, lengths, series.shortest, series.longest)
 
 
 def matrix_pairs(rows: int, columns: int, symmetric: bool) -> int:

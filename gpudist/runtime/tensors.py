@@ -6,12 +6,16 @@ from contextlib import ExitStack
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+import numpy as np
+
 from gpudist.core.arrays import on_gpu
 from gpudist.engines.gpu import import_cupy
 from gpudist.runtime.fallback import map_arrays, survives_gpu_faults
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+
+_NEVER_TENSORS = frozenset({np.ndarray, str, int, float, bool, type(None)})
 
 
 def takes_tensors(call: Callable[Parameters, Result], *, gives_tensors: bool = True) -> Callable[Parameters, Result]:
@@ -24,7 +28,7 @@ def takes_tensors(call: Callable[Parameters, Result], *, gives_tensors: bool = T
     @wraps(call)
     def with_tensors(*args: Any, **keywords: Any) -> Any:
         torch = sys.modules.get("torch")
-        if not hasattr(torch, "Tensor"):
+        if not hasattr(torch, "Tensor") or _NEVER_TENSORS.issuperset(map(type, (*args, *keywords.values()))):
             return call(*args, **keywords)
         with ExitStack() as stack:
             exchange = _Exchange(torch, stack)

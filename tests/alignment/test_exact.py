@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tracemalloc
 
-import numba
 import numpy as np
 import pytest
 
@@ -29,9 +28,6 @@ MEASURES = [("dtw", {}), ("erp", {"gap": 0.25}), ("edr", {"epsilon": 0.5}), ("lc
 every_measure = pytest.mark.parametrize(("metric", "options"), MEASURES, ids=label)
 SHAPES = [(1, 1), (1, 6), (6, 1), (2, 2), (15, 16), (16, 16), (17, 15), (33, 20), (20, 49)]
 LONG_WINDOWS = [*WINDOWS, {"band": 70}, {"itakura": 1}, {"itakura": 1.2}]
-
-
-trace_inside = numba.njit(lambda *arguments: paths.trace(*arguments))
 
 
 def exact_walks(seed, lengths, channels=None, dtype=np.float64):
@@ -235,8 +231,9 @@ def test_other_elastic_measures_have_paths_too(metric, device, tiny_tiles):
     # A window of nothing but the path's cells still gives the distance.
     job, (i, j) = checked_job(x, y, metric, {"device": "cpu"}, single=True, paired=True), found.path.T
     lo, hi = (j[i.searchsorted(range(len(x)), side) - (side == "right")].astype(np.int32) for side in ("left", "right"))
-    program, series = paths.tracing_program(job.spec.rule, job.dtype), (job.load(s).values for s in (job.x, job.y))
-    assert trace_inside(program, job.spec.parameters, *series, lo, hi, np.zeros(1, bool))[0] == found.distance
+    program = paths.program_for(job.spec.rule, job.dtype, paths.SweepKind.RECORDING)
+    pair = paths.Pair(job.spec.parameters, job.load(job.x).values, job.load(job.y).values, lo, hi, 0)
+    assert paths.trace(program, pair, np.empty((290, 2), np.int32), np.zeros(1, bool))[0] == found.distance
     tiny_tiles()
     assert_same(gd.align(x, y, metric, band=30, device=device), found)
 
@@ -285,15 +282,15 @@ def test_a_long_pair_reports_its_progress_as_it_goes(tiny_tiles, capsys):
 def test_ctrl_c_stops_a_pair_that_would_take_many_minutes():
     script = """
 import os, signal, numpy as np, gpudist as gd
-from gpudist.engines.cpu.kernels import regions
-sweep = regions.sweep_tiles
+from gpudist.engines.cpu.kernels import paths
+sweep = paths.sweep
 def interrupted(*arguments):
-    regions.sweep_tiles = sweep
+    paths.sweep = sweep
     os.kill(os.getpid(), signal.SIGINT)
     sweep(*arguments)
 x = np.arange(3e6)
 for call in gd.distance, gd.align:
-    regions.sweep_tiles = interrupted
+    paths.sweep = interrupted
     try:
         call(x, x[::-1], "erp", device="cpu", threads=2)
     except KeyboardInterrupt:

@@ -44,6 +44,7 @@ CALLS = {
 def tempting_card(card, monkeypatch):
     """`auto` takes this card for every job."""
     monkeypatch.setattr(choice, "_warned_of", set())
+    monkeypatch.setattr(choice, "_BRIEF_WORK", 0)
     monkeypatch.setattr(choice.CpuEngine, "rate", lambda *_: 1e-3)
 
 

@@ -53,7 +53,7 @@ print(os.wait()[1])
 def test_a_fork_while_another_thread_compiles():
     script = """
 import os, signal, threading, gpudist as gd
-from gpudist.engines.cpu.kernels.machine import Machine
+from gpudist.engines.cpu.codegen.machine import Machine
 gd.distance([0], [3])
 optimise, compiling = Machine.optimise, threading.Event()
 def slowly(*arguments):

@@ -1,4 +1,4 @@
-"""The CPU engine, which drives cpu_ref.kernels."""
+"""The CPU engine. `engine.py` chooses among the kernels in `kernels`."""
 
 from gpudist.engines.cpu.engine import CpuEngine
 

@@ -1,4 +1,7 @@
-"""The CPU engine's bit-parallel LCSS and EDR, for the tiles on which they beat the float lanes."""
+"""Chooses how the CPU engine computes one-channel LCSS and EDR. The bit-parallel forms differ in how they find matches.
+
+Where many pairs share a series, it pays to sort its points and look the matches up. Otherwise the lanes compare all.
+"""
 
 import math
 
@@ -6,13 +9,15 @@ import numpy as np
 
 from gpudist.core import spans
 from gpudist.engines.base import Batch, TableSpec
-from gpudist.engines.cpu.kernels import bit_sweep, edits
-from gpudist.engines.cpu.kernels.bit_sweep import BITS
-from gpudist.engines.cpu.kernels.machine import this_machine
+from gpudist.engines.cpu.codegen.machine import this_machine
+from gpudist.engines.cpu.kernels import edits
+from gpudist.engines.cpu.kernels.bit_sweep import takes_epsilon
+from gpudist.engines.cpu.kernels.edits import BITS
+from gpudist.engines.cpu.kernels.lanes import Method
 from gpudist.rules.on_arrays import evaluate
 
 # Nanoseconds on one AVX-512 core. Only their ratios matter, and narrower vectors slow both methods alike.
-_FLOAT_CELL = 0.5  # for a vector of cells
+_LANE_CELL = 0.35  # for a vector of cells, with no sorting
 _ROW = {"lcss": 2.2, "edr": 4.7}  # of a strip, for all lanes
 _SWEEP = 15  # starting one, and adding up its lanes
 _SORTED_POINT = 22
@@ -22,12 +27,12 @@ _FINISH = 8  # for each pair, on whole arrays
 _CALL = 20_000
 
 
-def bit_parallel(spec: TableSpec, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarray | None:
-    """Every x against every y, or None if the rule has no such form or the float lanes would be faster."""
+def by_sorting(spec: TableSpec, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarray | None:
+    """Every x against every y, or None if the rule has no such form or sorting would not pay."""
     rule, parameters, window = spec
-    if not rule.edits or window.kind == spans.ITAKURA or (rival := _float_time(spec, x, y)) < _CALL:
+    if not rule.edits or window.kind == spans.ITAKURA or (rival := _time_in_lanes(spec, x, y)) < _CALL:
         return None
-    straight, swapped = _time(spec, x, y), _time(spec, y, x)
+    straight, swapped = _time_by_sorting(spec, x, y), _time_by_sorting(spec, y, x)
     if min(straight, swapped) > rival:
         return None
     if swapped < straight:
@@ -38,23 +43,29 @@ def bit_parallel(spec: TableSpec, x: Batch, y: Batch, stop: np.ndarray) -> np.nd
     return results.T if swapped < straight else results
 
 
+def method_in_lanes(spec: TableSpec) -> Method:
+    """Bits where the rule has that form, and otherwise floats."""
+    has_bits = spec.rule.edits and spec.window.kind != spans.ITAKURA and takes_epsilon(spec.parameters[0])
+    return Method.BITS if has_bits else Method.FLOATS
+
+
 def _typical_length(batch: Batch) -> int:
     return (batch.shortest + batch.longest) // 2
 
 
-def _float_time(spec: TableSpec, x: Batch, y: Batch) -> float:
+def _time_in_lanes(spec: TableSpec, x: Batch, y: Batch) -> float:
     lanes = this_machine().vector_bytes // spec.parameters.itemsize
     groups = min(x.size * math.ceil(y.size / lanes), y.size * math.ceil(x.size / lanes))
-    return groups * spec.window.cells(_typical_length(x), _typical_length(y)) * _FLOAT_CELL
+    return groups * spec.window.cells(_typical_length(x), _typical_length(y)) * _LANE_CELL
 
 
-def _time(spec: TableSpec, x: Batch, y: Batch) -> float:
+def _time_by_sorting(spec: TableSpec, x: Batch, y: Batch) -> float:
     """With x sorted and y in the lanes."""
     n, m = _typical_length(x), _typical_length(y)
     strips, rows = math.ceil(m / BITS), min(n, spec.window.cells(n, m) // m + BITS)
     sorted_together = min(x.size, max(1, edits.MOST_SORTED_POINTS // x.longest))
     searches = math.ceil(x.size / sorted_together) * y.size * strips * BITS
-    sweeps = x.size * math.ceil(y.size / bit_sweep.lanes()) * strips
+    sweeps = x.size * math.ceil(y.size / edits.lane_count()) * strips
     return (
         _CALL
         + x.size * y.size * _FINISH

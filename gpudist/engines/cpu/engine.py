@@ -3,13 +3,13 @@
 import os
 import platform
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from itertools import chain, islice, product
 
 import numpy as np
 
-from gpudist.core.arrays import Array
+from gpudist.core.arrays import Array, frozen
 from gpudist.core.window import LOCKSTEP
 from gpudist.engines.base import (
     APPROXIMATIONS,
@@ -23,17 +23,21 @@ from gpudist.engines.base import (
     TileBudget,
 )
 from gpudist.engines.cpu import edits, long_pair
-from gpudist.engines.cpu.kernels import approximate, diagonal, lanes, paths
-from gpudist.engines.cpu.kernels.machine import this_machine
+from gpudist.engines.cpu.codegen.machine import this_machine
+from gpudist.engines.cpu.kernels import approximate, lanes, paths
+from gpudist.engines.cpu.kernels.lanes import Method
+from gpudist.engines.cpu.kernels.paths import SweepKind
 from gpudist.engines.cpu.kernels.routine import on_pairs
-from gpudist.engines.cpu.kernels.sweep import compiled
+from gpudist.engines.cpu.kernels.windows import window_arguments
 from gpudist.engines.cpu.selection import HostNearest
 from gpudist.engines.selection import Nearest
 from gpudist.rules.routine import Routine
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
-_DOUBLED_GAIN = 1.15  # of a doubled sweep when all its lanes are busy
-_LEAST_PRUNED_SECONDS = 2.4e-3  # of one core
+_DOUBLED_GAIN = 1.15  # the speed of a sweep with twice the lanes, when all are busy
+_LEAST_PRUNED_SECONDS = 2.4e-3  # of one core; a shorter search does not repay the fixed costs of pruning
+_FEWEST_PATHS_IN_LANES = 4  # a group takes about as long as so many pairs do one by one
+_MOST_MOVES_BYTES = 2**24  # for a group; larger pairs go one by one, with checkpoints
 
 
 def usable_cores() -> int:
@@ -47,7 +51,7 @@ class CpuEngine(Engine):
     def __init__(self, threads: int | None = None) -> None:
         self.workers = threads or usable_cores()
         self.stop_flag = np.zeros(1, np.bool_)
-        self._turn = threading.Lock()
+        self._all_threads = threading.Lock()
 
     def describe(self) -> str:
         machine = this_machine()
@@ -67,67 +71,73 @@ class CpuEngine(Engine):
     def cross(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if isinstance(spec, RoutineSpec):
             return self._by_routine(spec.rule, x, y, y.size).reshape(x.size, y.size)
-        if (results := edits.bit_parallel(spec, x, y, self.stop_flag)) is not None:
+        if (results := edits.by_sorting(spec, x, y, self.stop_flag)) is not None:
             return results
         if long_pair.lanes_waste_memory(spec, x, y, _lanes(spec)):
             return self._cross_with_long_series(spec, x, y)
         if spec.rule.symmetric and _busy_share(x, _lanes(spec)) > 1.05 * _busy_share(y, _lanes(spec)):
             return self.cross(spec, y, x, None if cutoffs is None else cutoffs.T).T
-        if long_pair.is_better(spec, x, y, _lanes(spec), cutoffs is not None):
+        if long_pair.is_faster_alone(spec, x, y, _lanes(spec), cutoffs is not None):
             return self._one_by_one(spec, product(x.series(), y.series())).reshape(x.size, y.size)
-        program, out = _program(spec, y), np.empty((x.size, y.size), x.values.dtype)
         one_length = x.shortest == x.longest == y.shortest == y.longest
-        if one_length and spec.window.diagonals(x.longest, y.longest) == (0, 0):
-            lanes.lockstep(program, spec.parameters, *x.arrays()[:2], *y.arrays(), out)
-            return out
-        if cutoffs is not None:
-            out[:] = cutoffs
-        window, abandon = tuple(spec.window), cutoffs is not None
-        lanes.cross(program, spec.parameters, window, *x.arrays(), *y.arrays(), out, abandon, self.stop_flag)
-        return out
+        is_lockstep = one_length and spec.window.diagonals(x.longest, y.longest) == (0, 0)
+        method = Method.LOCKSTEP if is_lockstep else edits.method_in_lanes(spec)
+        return lanes.cross(spec, x, y, method, _doubles(spec, y), self.stop_flag, cutoffs)
 
     def paired(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if isinstance(spec, RoutineSpec):
             return self._by_routine(spec.rule, x, y, 0)
         if spec.window == LOCKSTEP and x.shortest == x.longest == y.shortest == y.longest:
-            program, out = diagonal.compiled(spec.rule, x.values.dtype).program, np.empty(x.size, x.values.dtype)
-            diagonal.paired(program, spec.parameters, *x.arrays()[:2], *y.arrays()[:2], x.longest, out)
-            return out
-        if x.size == 1 and (results := edits.bit_parallel(spec, x, y, self.stop_flag)) is not None:
-            return results[0]
+            return lanes.paired(spec, x, y, Method.LOCKSTEP, False, self.stop_flag, None)
+        if x.size == 1:
+            if (results := edits.by_sorting(spec, x, y, self.stop_flag)) is not None:
+                return results[0]
+            if cutoffs is None and max(x.longest, y.longest) <= long_pair.longest_in_lanes(spec):
+                return np.array([self._distance_alone(spec, _only_series(x), _only_series(y))], x.values.dtype)
         if long_pair.lanes_waste_memory(spec, x, y, _lanes(spec)):
             return self._paired_with_long_series(spec, x, y)
-        if long_pair.is_better(spec, x, y, _lanes(spec), cutoffs is not None):
+        if long_pair.is_faster_alone(spec, x, y, _lanes(spec), cutoffs is not None):
             return self._one_by_one(spec, zip(x.series(), y.series(), strict=True))
-        program, out = _program(spec, y), np.empty(x.size, x.values.dtype)
-        cutoffs = out[:0] if cutoffs is None else cutoffs
-        lanes.paired(
-            program, spec.parameters, tuple(spec.window), *x.arrays(), *y.arrays(), cutoffs, out, self.stop_flag
-        )
-        return out
+        return lanes.paired(spec, x, y, edits.method_in_lanes(spec), _doubles(spec, y), self.stop_flag, cutoffs)
 
     def paths(self, spec: TableSpec, x: Batch, y: Batch) -> Paths:
-        dtype, pieces = x.values.dtype, []
-        if long_pair.needs_checkpoints(spec, x, y):
-            for pair in zip(x.series(), y.series(), strict=True):
-                distance, path = self._long_pair(spec, *pair).align()
-                pieces.append(Paths.of_pair(np.array([distance], dtype), path))
-            return Paths.joined(pieces)
-        distances, offsets = np.empty(x.size, dtype), np.empty(x.size + 1, np.int64)
-        cells = np.empty((int(x.lengths.sum() + y.lengths.sum()), 2), np.int32)
-        program, window = paths.tracing_program(spec.rule, dtype), tuple(spec.window)
-        paths.trace_pairs(
-            program, spec.parameters, window, x.arrays(), y.arrays(), distances, cells, offsets, self.stop_flag
-        )
-        return Paths(distances, cells[: offsets[-1]], offsets)
+        return Paths.joined(list(self._path_pieces(spec, x, y)))
+
+    def _path_pieces(self, spec: TableSpec, x: Batch, y: Batch) -> Iterator[Paths]:
+        if x.size >= _FEWEST_PATHS_IN_LANES:
+            doubled = _doubles(spec, y) and lanes.moves_bytes(spec, x, y, True) <= _MOST_MOVES_BYTES
+            fits = lanes.moves_bytes(spec, x, y, doubled) <= _MOST_MOVES_BYTES
+            if fits and not long_pair.lanes_waste_memory(spec, x, y, _lanes(spec)):
+                yield lanes.paths(spec, x, y, doubled, self.stop_flag)
+                return
+            if x.ragged or y.ragged:  # one of the halves may have only short pairs
+                for half in slice(x.size // 2), slice(x.size // 2, None):
+                    yield from self._path_pieces(spec, x.take(half).tight(), y.take(half).tight())
+                return
+        for pair in zip(x.series(), y.series(), strict=True):
+            yield self._path_alone(spec, *pair)
+
+    def _path_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> Paths:
+        if long_pair.needs_checkpoints(spec, len(x), len(y)):
+            distance, path = self._long_pair(spec, x, y).align()
+        else:
+            program = paths.program_for(spec.rule, x.dtype, SweepKind.RECORDING)
+            path = np.empty((len(x) + len(y), 2), np.int32)
+            distance, start = paths.trace_pair(
+                program, window_arguments(spec.window), spec.parameters, frozen(x), frozen(y), path, self.stop_flag
+            )
+            path = path[start:]
+        return Paths.of_pair(np.array([distance], x.dtype), path)
 
     def nearest(self, queries: int, k: int, dtype: np.dtype) -> Nearest:
         return HostNearest(queries, k, dtype)
 
     def approximate_paths(self, spec: TableSpec, x: Batch, y: Batch, method: str, radius: int) -> tuple[Array, Array]:
         if method == "fastdtw" and x.size == 1 and radius + 2 >= min(x.longest, y.longest):
-            return self.paths(spec, x, y)[:2]  # the window is the whole table, too large to keep its moves
-        program, distances = paths.tracing_program(spec.rule, x.values.dtype), np.empty(x.size, x.values.dtype)
+            # FastDTW's window is then the whole table, whose moves may be too many to keep.
+            return self.paths(spec, x, y)[:2]
+        program = paths.program_for(spec.rule, x.values.dtype, SweepKind.RECORDING)
+        distances = np.empty(x.size, x.values.dtype)
         settings = spec.parameters, APPROXIMATIONS.index(method), radius
         return distances, approximate.approximate_pairs(
             program, *settings, x.arrays(), y.arrays(), distances, self.stop_flag
@@ -155,11 +165,20 @@ class CpuEngine(Engine):
         return out
 
     def _one_by_one(self, spec: TableSpec, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        distances = [np.inf if self.stopping else self._long_pair(spec, *pair).distance() for pair in pairs]
+        distances = [np.inf if self.stopping else self._distance_alone(spec, *pair) for pair in pairs]
         return np.array(distances, spec.parameters.dtype)
 
+    def _distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
+        rule, parameters, window = spec
+        if not long_pair.is_brief(spec, cells := window.cells(len(x), len(y))):
+            return self._long_pair(spec, x, y).distance()
+        program = paths.program_for(rule, x.dtype, long_pair.sweep_kind(cells / len(x)))
+        return paths.distance_of_pair(
+            program, window_arguments(window), parameters, frozen(x), frozen(y), self.stop_flag
+        )
+
     def _long_pair(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> long_pair.LongPair:
-        threads = long_pair.Threads(self.workers, self.each, self.budget(spec).least_work, self._turn)
+        threads = long_pair.Threads(self.workers, self.each, self.budget(spec).least_work, self._all_threads)
         return long_pair.LongPair(spec, x, y, self.stop_flag, threads)
 
     def _by_routine(self, routine: Routine, x: Batch, y: Batch, columns: int) -> np.ndarray:
@@ -198,14 +217,19 @@ class CpuEngine(Engine):
                 raise
 
 
+def _only_series(batch: Batch) -> np.ndarray:
+    start = batch.starts.item()
+    return batch.values[start : start + batch.lengths.item()]
+
+
 def _lanes(spec: Spec) -> int:
     return this_machine().vector_bytes // spec.parameters.itemsize
 
 
-def _program(spec: TableSpec, in_lanes: Batch) -> np.ndarray:
-    lanes = _lanes(spec)
-    doubled = in_lanes.size > lanes and _busy_share(in_lanes, 2 * lanes) * _DOUBLED_GAIN > _busy_share(in_lanes, lanes)
-    return compiled(spec.rule, spec.parameters.dtype, doubled).program
+def _doubles(spec: TableSpec, in_lanes: Batch) -> bool:
+    """Whether a sweep with twice the lanes would be faster for this batch."""
+    count = _lanes(spec)
+    return in_lanes.size > count and _busy_share(in_lanes, 2 * count) * _DOUBLED_GAIN > _busy_share(in_lanes, count)
 
 
 def _core_rate(spec: Spec) -> float:
@@ -215,6 +239,7 @@ def _core_rate(spec: Spec) -> float:
 def _busy_share(batch: Batch, lanes: int) -> float:
     """The share of lanes that do useful work when this batch is the one dealt out to them."""
     groups = -(-batch.size // lanes)
-    # In order of length, each group spans its part of the spread, and pads half of that.
+    # Series are in order of length, so each group covers an equal share of the range of lengths. On average, a series
+    # is padded by half of that share.
     padding = (batch.longest - batch.shortest) / groups / 2
     return batch.size / (groups * lanes) * (1 - padding / batch.longest)

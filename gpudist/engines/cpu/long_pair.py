@@ -1,55 +1,66 @@
 """One long pair on the CPU: its distance, and its exact path in memory close to linear.
 
-The table is cut into stripes of square tiles. Threads take a stripe each, and follow the stripe above at a distance.
-For a path, the forward pass keeps the edges that each tile starts from. The walk back then needs only the tiles that
-the path crosses, and treats each of them in the same way until its moves are few enough to keep.
+The table is cut into horizontal stripes, and each stripe into squares. Threads take a stripe each, and stay behind the
+stripe above. For a path, the forward pass keeps the edges that each square starts from. The walk back then needs only
+the squares that the path crosses, and cuts each of them up in the same way until its moves are few enough to keep.
 """
 
 import math
 import threading
 from collections.abc import Callable, Iterable
-from itertools import product
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gpudist.core.arrays import frozen
 from gpudist.engines.base import Batch, TableSpec, partial_progress
-from gpudist.engines.cpu.kernels import regions
-from gpudist.engines.cpu.kernels.paths import Pair, Region
-from gpudist.engines.cpu.kernels.skewed import SHORT_BLOCK, Block, compiled
+from gpudist.engines.cpu.kernels import paths
+from gpudist.engines.cpu.kernels.paths import Pair, Program, Region, SweepKind
+from gpudist.engines.cpu.kernels.skewed import SHORT_SLAB
+from gpudist.engines.cpu.kernels.windows import spans_of
 
 
 class Geometry(NamedTuple):
-    least_cells: int = 2**18  # of a pair; at less, setting it up costs more than idle lanes do
-    lone_work: float = 3e9  # a group of such pairs would keep one thread busy for seconds, and outgrow its cache
-    grain: int = 96  # of a tile's side: whole blocks of rows on every machine
-    least_side: int = 576  # a smaller tile spends much of its time in the partial steps at both ends of a block
-    tall_width: int = 400  # in narrower windows, short blocks waste fewer steps
-    cuts: int = 64  # checkpoints take so many values for each point; the walk repeats 2 / cuts of the work
-    kept_cells: int = 2**20  # a region keeps its moves if it has no more cells than this,
-    kept_width: int = 128  # or than this for each point
-    threaded_work: float = 4e8  # a few milliseconds, against the cost of starting threads
-    most_run_work: float = 2e9  # between looks at Ctrl-C and the progress bar
-    most_lane_values: int = 2**20  # of a series and its row of cells; above this, a copy for each lane is a burden
+    """The sizes at which a long pair is treated differently. Tests shrink them."""
+
+    least_cells: int = 2**18  # smaller pairs share lanes: a call for each would cost more than idle lanes do
+    lone_work: float = 3e9  # larger pairs never share lanes: a group would take seconds, and outgrow the cache
+    grain: int = 96  # a square's side is a multiple of this, which is whole slabs on every machine
+    least_side: int = 576  # a smaller square spends much of its time in the partial steps at both ends of a slab
+    tall_width: int = 400  # in narrower windows, short slabs waste fewer steps
+    cuts: int = 64  # squares along a side; checkpoints take so many values a point, and the walk redoes 2 / cuts
+    kept_cells: int = 3 * 2**20  # a region keeps all its moves if it has no more cells than this,
+    kept_width: int = 128  # or no more than this for each point
+    threaded_work: float = 4e8  # a few milliseconds; less does not repay starting threads
+    most_run_work: float = 2e9  # of one call to the kernel, so that the progress bar keeps moving
+    most_lane_values: int = 2**20  # of a series and its row of cells; a longer series is too big to copy for each lane
 
 
 GEOMETRY = Geometry()
-_SPEED_ALONE = 0.7  # of a pair in a wide window, against full lanes of different pairs
+_SPEED_ALONE = 0.7  # the rate of one pair in a wide window, as a share of the rate of full lanes
 
 
-def is_better(spec: TableSpec, x: Batch, y: Batch, lanes: int, has_cutoffs: bool) -> bool:
+def is_faster_alone(spec: TableSpec, x: Batch, y: Batch, lanes: int, has_cutoffs: bool) -> bool:
     """Whether to take a tile's pairs one at a time, rather than deal the series of y out to the lanes."""
     if x.longest * y.longest < GEOMETRY.least_cells:
         return False
     cells = spec.window.cells(x.longest, y.longest)
     if cells < GEOMETRY.least_cells:
         return False
-    # A block of rows wastes twice as many steps as it has rows.
-    busy_alone = cells / (cells + 2 * SHORT_BLOCK * x.longest)
+    # A slab wastes twice as many steps as it has rows.
+    busy_alone = cells / (cells + 2 * SHORT_SLAB * x.longest)
     if y.size / lanes < busy_alone * _SPEED_ALONE:
         return True
     return cells * spec.rule.operations > GEOMETRY.lone_work and busy_alone > _SPEED_ALONE and not has_cutoffs
+
+
+def is_brief(spec: TableSpec, cells: int) -> bool:
+    """Whether a pair is done too soon to need threads or a progress bar."""
+    return cells * spec.rule.operations < GEOMETRY.threaded_work
+
+
+def sweep_kind(width: float) -> SweepKind:
+    return SweepKind.TALL if width >= GEOMETRY.tall_width else SweepKind.SHORT
 
 
 def longest_in_lanes(spec: TableSpec) -> int:
@@ -64,20 +75,19 @@ def lanes_waste_memory(spec: TableSpec, x: Batch, y: Batch, lanes: int) -> bool:
     return max(n, m) > longest_in_lanes(spec) and lanes * (n + m) > 2 * (x.lengths.sum() + y.lengths.sum())
 
 
-def needs_checkpoints(spec: TableSpec, x: Batch, y: Batch) -> bool:
-    """Whether some pair may be too large to keep all its moves."""
-    shapes = product({x.shortest, x.longest}, {y.shortest, y.longest})
-    return any(not _keeps_moves(n, m, spec.window.cells(n, m)) for n, m in shapes)
+def needs_checkpoints(spec: TableSpec, n: int, m: int) -> bool:
+    """Whether a pair is too large to keep all its moves."""
+    return not _keeps_moves(n, m, spec.window.cells(n, m))
 
 
 def _keeps_moves(rows: int, columns: int, cells: int) -> bool:
-    is_one_tile = max(rows, columns) < GEOMETRY.least_side + GEOMETRY.grain
-    return is_one_tile or cells <= max(GEOMETRY.kept_cells, GEOMETRY.kept_width * (rows + columns))
+    is_one_square = max(rows, columns) < GEOMETRY.least_side + GEOMETRY.grain
+    return is_one_square or cells <= max(GEOMETRY.kept_cells, GEOMETRY.kept_width * (rows + columns))
 
 
 class Checkpoints(Protocol):
     def region_ending_at(self, i: int, j: int) -> Region:
-        """The part of a tile above and left of one of its cells, with edges that may be overwritten."""
+        """The part of a square above and left of one of its cells, with edges that may be overwritten."""
 
 
 class Threads(NamedTuple):
@@ -85,30 +95,33 @@ class Threads(NamedTuple):
 
     workers: int
     each: Callable[[Callable[[int], None], Iterable[int]], None]
-    least_work: float  # of one call to a kernel, so that the threads do not queue for the GIL
-    turn: threading.Lock  # held by the pair that has all the threads
+    least_work: float  # for one call to a kernel, or the threads would queue for the GIL
+    lock: threading.Lock  # held by the one pair that is using all the threads
 
 
-class TileGrid:
-    """The tiles of a region that meet the window, and the edges that they started from."""
+class Squares:
+    """The squares of a region that meet the window, and the edges that they started from."""
 
     def __init__(self, pair: Pair, region: Region, side: int, *, keeps_edges: bool) -> None:
         self.region, self.side = region, side
         self.tops = np.arange(region.top, region.bottom, side)
         lo, hi = pair.lo[self.tops], pair.hi[np.minimum(self.tops + side, region.bottom) - 1]
-        # Stripe k has tiles firsts[k]..ends[k] - 1.
+        # Stripe k has squares firsts[k]..ends[k] - 1.
         self.firsts = (lo.clip(region.left, region.right) - region.left) // side
         self.ends = np.maximum((hi.clip(None, region.right - 1) - region.left) // side + 1, self.firsts)
-        self.tiles_before = np.concatenate([[0], np.cumsum(self.ends - self.firsts)])
-        self._edges = np.empty((self.tiles_before[-1] * keeps_edges, 2 * side + 1), region.row.dtype)
+        self.count_before = np.concatenate([[0], np.cumsum(self.ends - self.firsts)])
+        self._edges = np.empty((self.count_before[-1] * keeps_edges, 2 * side + 1), region.row.dtype)
 
     def edges(self, stripe: int, first: int, end: int) -> np.ndarray:
-        offset = self.tiles_before[stripe] - self.firsts[stripe]
+        offset = self.count_before[stripe] - self.firsts[stripe]
         return self._edges[offset + first : offset + end]
 
     def region_ending_at(self, i: int, j: int) -> Region:
-        (stripe, down), (tile, across) = divmod(i - self.region.top, self.side), divmod(j - self.region.left, self.side)
-        (edges,) = self.edges(stripe, tile, tile + 1)
+        (stripe, down), (square, across) = (
+            divmod(i - self.region.top, self.side),
+            divmod(j - self.region.left, self.side),
+        )
+        (edges,) = self.edges(stripe, square, square + 1)
         row, column = edges[1 : 2 + across], edges[1 + self.side : 2 + self.side + down]
         return Region(i - down, i + 1, j - across, j + 1, float(edges[0]), row, column)
 
@@ -120,48 +133,37 @@ class LongPair:
         self, spec: TableSpec, x: np.ndarray, y: np.ndarray, stop: np.ndarray, threads: Threads | None = None
     ) -> None:
         self._rule, self._stop, self._threads, self._geometry = spec.rule, stop, threads, GEOMETRY
-        lo, hi, borders = regions.spans_of(spec.window, np.array([[len(x), len(y)]]))
+        lo, hi, borders = spans_of(spec.window, np.array([[len(x), len(y)]]))
         self.pair = Pair(spec.parameters, frozen(x), frozen(y), lo, hi, int(borders[0]))
         self._cells = spec.window.cells(len(x), len(y))
 
     def distance(self) -> float:
-        block = self._block(self._cells / len(self.pair.x))
-        table = self.whole_table(block)
+        kind = sweep_kind(self._cells / len(self.pair.x))
+        table = self.whole_table(kind)
         self._forward(table, self._cells, keeps_edges=False)
-        return regions.finish(self._program(block), self.pair, table.row)
+        return paths.finish(self._program(kind), self.pair, table.row)
 
     def align(self) -> tuple[float, np.ndarray]:
-        table, path = self.whole_table(), self._blank_path()
-        if _keeps_moves(table.bottom, table.right, self._cells):
-            start = regions.walk(self._program(Block.TRACING), self.pair, table, path, len(path), self._stop)[2]
-            return regions.finish(self._program(Block.TRACING), self.pair, table.row), path[start:]
+        """For a pair that `needs_checkpoints`."""
+        table = self.whole_table()
         grid = self._forward(table, self._cells, keeps_edges=True)
-        distance = regions.finish(self._program(Block.TRACING), self.pair, table.row)
+        distance = paths.finish(self._program(SweepKind.RECORDING), self.pair, table.row)
         return distance, self.path_through(grid, distance)
 
     def path_through(self, checkpoints: Checkpoints, distance: float) -> np.ndarray:
         """The path, from a forward pass over the whole table. One that overflowed has none."""
-        path = self._blank_path()
+        n, m = len(self.pair.x), len(self.pair.y)
+        path = np.empty((n + m, 2), np.int32)
         if not math.isfinite(distance):
             return path[:0]
-        return path[
-            self._walk_tiles(checkpoints, 0, 0, len(self.pair.x) - 1, len(self.pair.y) - 1, path, len(path))[2] :
-        ]
+        _, _, start = self._walk_squares(checkpoints, 0, 0, n - 1, m - 1, path, len(path))
+        return path[start:]
 
-    def whole_table(self, block: Block = Block.TRACING) -> Region:
-        x, y = self.pair.x, self.pair.y
-        table = Region(0, len(x), 0, len(y), 0.0, np.empty(len(y), x.dtype), np.empty(len(x), x.dtype))
-        regions.set_borders(self._program(block), self.pair, table.row, table.column)
-        return table
+    def whole_table(self, kind: SweepKind = SweepKind.RECORDING) -> Region:
+        return paths.whole_table(self._program(kind), self.pair)
 
-    def _blank_path(self) -> np.ndarray:
-        return np.empty((len(self.pair.x) + len(self.pair.y), 2), np.int32)
-
-    def _program(self, block: Block) -> np.ndarray:
-        return compiled(self._rule, self.pair.x.dtype, block).program
-
-    def _block(self, width: float) -> Block:
-        return Block.TALL if width >= self._geometry.tall_width else Block.SHORT
+    def _program(self, kind: SweepKind) -> Program:
+        return paths.program_for(self._rule, self.pair.x.dtype, kind)
 
     def _walk(self, region: Region, path: np.ndarray, start: int) -> tuple[int, int, int]:
         """Walks from the region's last cell to the first cell outside. Gives that, and the path's new start."""
@@ -172,18 +174,19 @@ class LongPair:
             lo, hi = self.pair.lo[top:bottom], self.pair.hi[top:bottom]
             cells = int((hi.clip(left - 1, right - 1) - lo.clip(left, right)).sum(dtype=np.int64)) + rows
         if _keeps_moves(rows, columns, cells):
-            return regions.walk(self._program(Block.TRACING), self.pair, region, path, start, self._stop)
+            program = self._program(SweepKind.RECORDING)
+            return paths.walk_square(program, self.pair[:], region[:], path, start, self._stop)
         grid = self._forward(region, cells, keeps_edges=True, reports=False)
-        return self._walk_tiles(grid, top, left, bottom - 1, right - 1, path, start)
+        return self._walk_squares(grid, top, left, bottom - 1, right - 1, path, start)
 
-    def _walk_tiles(
+    def _walk_squares(
         self, checkpoints: Checkpoints, top: int, left: int, i: int, j: int, path: np.ndarray, start: int
     ) -> tuple[int, int, int]:
         while i >= top and j >= left and not self._stop[0]:
             i, j, start = self._walk(checkpoints.region_ending_at(i, j), path, start)
         return i, j, start
 
-    def _forward(self, region: Region, cells: int, *, keeps_edges: bool, reports: bool = True) -> TileGrid:
+    def _forward(self, region: Region, cells: int, *, keeps_edges: bool, reports: bool = True) -> Squares:
         geometry, threads, operations = self._geometry, self._threads, self._rule.operations
         rows, columns = region.bottom - region.top, region.right - region.left
         width = cells / rows
@@ -196,17 +199,17 @@ class LongPair:
         else:
             side = min(rows, geometry.most_run_work / operations / width)
         side = geometry.grain * math.ceil(max(side, geometry.least_side) / geometry.grain)
-        # How many tiles a thread sweeps before the stripe below may follow.
-        tile_work = side * min(side, width) * operations
-        run = geometry.most_run_work / tile_work
+        # How many squares a thread sweeps before the stripe below may follow.
+        square_work = side * min(side, width) * operations
+        run = geometry.most_run_work / square_work
         if threads:
-            run = max(min(run, width / side / (2 * threads.workers)), threads.least_work / tile_work)
+            run = max(min(run, width / side / (2 * threads.workers)), threads.least_work / square_work)
 
-        grid = TileGrid(self.pair, region, side, keeps_edges=keeps_edges)
+        grid = Squares(self.pair, region, side, keeps_edges=keeps_edges)
         report = partial_progress.get() if reports else lambda share: None
-        stripes = _Stripes(self._program(self._block(width)), self.pair, grid, math.ceil(run), self._stop, report)
+        stripes = _Stripes(self._program(sweep_kind(width)), self.pair, grid, math.ceil(run), self._stop, report)
         if threads:
-            with threads.turn:
+            with threads.lock:
                 threads.each(stripes.sweep, range(len(grid.tops)))
         else:
             for stripe in range(len(grid.tops)):
@@ -219,50 +222,45 @@ class _Stripes:
 
     def __init__(
         self,
-        program: np.ndarray,
+        program: Program,
         pair: Pair,
-        grid: TileGrid,
+        grid: Squares,
         run: int,
         stop: np.ndarray,
         report: Callable[[float], None],
     ) -> None:
-        self._program, self._pair, self._grid, self._run, self._stop, self._report = (
-            program,
-            pair,
-            grid,
-            run,
-            stop,
-            report,
-        )
+        self._program, self._pair, self._grid = program, pair, grid
+        self._run, self._stop, self._report = run, stop, report
         region = grid.region
         self._left_corners = [region.corner, *region.column[grid.side - 1 :: grid.side].tolist()]
-        self._swept = [math.inf] + [0] * len(grid.tops)  # how far the row above each stripe is ready, in tiles
+        self._swept = [math.inf] + [0] * len(grid.tops)  # how far the row above each stripe is ready, in squares
         self._changed = threading.Condition()
 
     def sweep(self, stripe: int) -> None:
         grid, region, side = self._grid, self._grid.region, self._grid.side
-        top, first_tile, end_tile = int(grid.tops[stripe]), int(grid.firsts[stripe]), int(grid.ends[stripe])
+        top, first_square, end_square = int(grid.tops[stripe]), int(grid.firsts[stripe]), int(grid.ends[stripe])
         column = region.column[top - region.top :][:side]
         corner = self._left_corners[stripe]
-        for first in range(first_tile, end_tile, self._run):
-            end = min(first + self._run, end_tile)
+        for first in range(first_square, end_square, self._run):
+            end = min(first + self._run, end_square)
             with self._changed:
                 while self._swept[stripe] < end and not self._stop[0]:
-                    self._changed.wait(0.05)  # nobody announces a stop
+                    self._changed.wait(0.05)  # with a timeout, since setting the stop flag wakes no one
             if self._stop[0]:
                 return
-            if first == first_tile > 0:
+            if first == first_square > 0:
                 corner = float(region.row[first * side - 1])
             left, row = region.left + first * side, region.row[first * side : end * side]
             if not len(row):
                 break
-            tiles, corner = Region(top, top + len(column), left, left + len(row), corner, row, column), float(row[-1])
-            regions.sweep_tiles(self._program, self._pair, tiles, grid.edges(stripe, first, end), self._stop)
+            part, corner = Region(top, top + len(column), left, left + len(row), corner, row, column), float(row[-1])
+            edges = grid.edges(stripe, first, end)
+            paths.sweep(self._program, self._pair, part, self._stop, (0, 0, edges, side if len(edges) else 0))
             self._announce(stripe, end)
-            self._report((end - first) / grid.tiles_before[-1])
+            self._report((end - first) / grid.count_before[-1])
         self._announce(stripe, math.inf)
 
-    def _announce(self, stripe: int, tiles: float) -> None:
+    def _announce(self, stripe: int, squares: float) -> None:
         with self._changed:
-            self._swept[stripe + 1] = tiles
+            self._swept[stripe + 1] = squares
             self._changed.notify_all()

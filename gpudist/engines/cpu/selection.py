@@ -10,7 +10,7 @@ from gpudist.engines.selection import NOBODY, Nearest
 
 
 class HostNearest(Nearest):
-    """Any thread may offer."""
+    """Any thread may offer candidates."""
 
     def __init__(self, queries: int, k: int, dtype: np.dtype) -> None:
         self.k = k
@@ -22,7 +22,7 @@ class HostNearest(Nearest):
             return self._distances[queries, 0].copy()
 
     def offer(self, queries: slice, candidates: np.ndarray, tile: Array, selves: np.ndarray | None = None) -> None:
-        """Here `candidates` may also have the tile's shape."""
+        """On the CPU, `candidates` may also give an index for each entry of the tile."""
         self._offer(np.arange(queries.start, queries.stop), candidates, tile, selves)
 
     def offer_pairs(self, queries: slice, candidates: np.ndarray, rows: Array, columns: Array, found: Array) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from gpudist.core.arrays import to_host
 from gpudist.engines.base import Batch, Paths, TableSpec
 from gpudist.engines.card import WARP
-from gpudist.engines.cpu.kernels import regions
+from gpudist.engines.cpu.kernels.windows import spans_of
 from gpudist.engines.cuda.costs import Load, TileShape, ceil_div
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.source import Variant, by_value
@@ -53,7 +53,7 @@ def short_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y
         shapes, shape_of_pair = np.stack(divmod(keys, y.longest + 1), axis=1), xp.asarray(inverse, np.int64)
     else:
         shapes, shape_of_pair = np.array([[x.longest, y.longest]]), xp.zeros(x.size, np.int64)
-    lo, hi, borders = regions.spans_of(spec.window, shapes)
+    lo, hi, borders = spans_of(spec.window, shapes)
     spans = [xp.asarray(part) for part in (np.cumsum(shapes[:, 0]) - shapes[:, 0], lo, hi, borders)]
 
     width, capacity = int((hi - lo.clip(0)).max()) + 1, x.longest + y.longest

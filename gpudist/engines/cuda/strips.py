@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpudist.core.window import Window
-from gpudist.engines.cpu.kernels import regions
+from gpudist.engines.cpu.kernels.windows import spans_of
 
 _FAR_ABOVE = -(2**30)
 
@@ -14,7 +14,7 @@ class Strips:
     def __init__(self, window: Window, n: int, m: int, width: int, step: int) -> None:
         self.n, self.m, self.width, self.step = n, m, width, step
         self.origin = -1 - (-1 - n) % step  # the first row of the step that holds the top border
-        self.lo, self.hi, (self.border,) = regions.spans_of(window, np.array([[n, m]]))
+        self.lo, self.hi, (self.border,) = spans_of(window, np.array([[n, m]]))
         lefts = np.arange(0, m, width, dtype=np.int32)
         rights = np.minimum(lefts + width, m) - 1
         # A strip starts where the window reaches the column before it, which its first diagonal move comes from.

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import cpu_ref
 import gpudist as gd
 from gpudist.engines.cpu import long_pair
-from gpudist.engines.cpu.kernels import lanes
-from gpudist.engines.cpu.kernels.machine import Machine
-from gpudist.engines.cpu.kernels.sweep import write_module
+from gpudist.engines.cpu.codegen.machine import Machine, this_machine
+from gpudist.engines.cpu.codegen.simd import write_module
+from gpudist.engines.cpu.kernels import lanes, tables
 from gpudist.measures import configure
 from tests.cases import MEASURES, WINDOWS, assert_close, label, walks
 
@@ -24,7 +24,7 @@ every_measure = pytest.mark.parametrize(("metric", "options"), MEASURES, ids=lab
 @every_measure
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("window", [*WINDOWS, {"band": 9}, {"itakura": 1}, {"itakura": 1.15}], ids=label)
-def test_every_pair_of_lengths_around_the_block_height(metric, options, dtype, window):
+def test_every_pair_of_lengths_around_the_slab_height(metric, options, dtype, window):
     X, Y = walks(1, [*range(1, 20), 49, 50], dtype=dtype), walks(2, [*range(1, 35), 73], dtype=dtype)
     expected = cpu_ref.cdist(X, Y, metric, **options, **window)
     assert_close(gd.cdist(X, Y, metric, device="cpu", **options, **window), expected)
@@ -65,16 +65,15 @@ def test_a_very_long_series_is_not_copied_to_every_lane(metric, options, window,
     calls = (gd.paired, gd.cdist)
     expected = [call(X, Y, metric, device="cpu", dtype="float32", **options, **window) for call in calls]
 
-    def short_only(kernel):
-        def checked(*arguments):
-            lengths = [each for each in arguments if getattr(each, "dtype", None) == np.int32]
-            assert max(map(max, lengths)) <= 6
-            kernel(*arguments)
+    def short_only(loop):
+        def checked(spec, x, y, *others):
+            assert max(*x.lengths, *y.lengths) <= 6
+            return loop(spec, x, y, *others)
 
         return checked
 
     monkeypatch.setattr(long_pair, "GEOMETRY", long_pair.Geometry(most_lane_values=200))
-    for name in ("paired", "cross", "lockstep"):
+    for name in ("cross",) if metric == "euclidean" else ("paired", "cross"):  # lockstep `paired` copies nothing
         monkeypatch.setattr(lanes, name, short_only(getattr(lanes, name)))
     for call, wanted in zip(calls, expected, strict=True):
         np.testing.assert_array_equal(call(X, Y, metric, device="cpu", dtype="float32", **options, **window), wanted)
@@ -91,19 +90,28 @@ def test_a_very_long_series_is_not_copied_to_every_lane(metric, options, window,
     ids=["graviton", "apple", "avx2"],
 )
 def test_compiles_to_vector_code_for_other_processors(metric, options, machine, register):
-    module, target = machine.optimise(write_module(configure(metric, 1, "f4", options).rule, machine, np.dtype("f4")))
-    assembly = target.emit_assembly(module)
-    assert register in assembly[assembly.index("sweep:") : assembly.index("lockstep:")]
-
-
-def test_a_processor_without_wide_vectors_or_fma_gives_the_same_bits(tmp_path):
-    script = (
-        "import sys, numpy as np, gpudist as gd; from tests.cases import walks;"
-        "X = walks(7, range(1, 40), dtype='f4');"
-        "np.save(sys.argv[1], [gd.pdist(X, metric, band=3, device='cpu') for metric in ('dtw', 'erp')])"
+    rule = configure(metric, 1, "f4", options).rule
+    module = write_module(tables.solve, machine, np.dtype("f4"), rule=rule, records_moves=metric == "dtw")
+    optimised, target = machine.optimise(module)
+    assert any(
+        register in line for line in target.emit_assembly(optimised).splitlines() if "min" in line or "cm" in line
     )
-    generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    subprocess.run([sys.executable, "-c", script, tmp_path / "found.npy"], env=generic, check=True)
-    X = walks(7, range(1, 40), dtype="f4")
-    expected = [gd.pdist(X, metric, band=3, device="cpu") for metric in ("dtw", "erp")]
-    np.testing.assert_array_equal(np.load(tmp_path / "found.npy"), expected)
+
+
+def results():
+    """Of each kind of sweep and walk, end to end."""
+    X, options = walks(7, range(1, 80, 2), dtype="f4"), {"band": 3, "device": "cpu"}
+    found = [gd.pdist(X, metric, **options) for metric in ("dtw", "erp")]
+    found += [gd.paired(X, X[::-1], "edr", epsilon=0.5, **options), gd.align_paired(X, X[::-1], **options).cells]
+    found += [gd.align_paired(X, X[::-1], "erp", dtype="f8", **options).cells, gd.align(*X[-2:], **options).path]
+    return np.concatenate(found, axis=None)
+
+
+@pytest.mark.parametrize(("cpu", "features"), [("generic", ""), ("haswell", "+avx,+avx2,+fma")], ids=["plain", "avx2"])
+def test_older_processors_give_the_same_bits(cpu, features, tmp_path):
+    if features and not this_machine().has("avx2"):
+        features, cpu = "", "generic"
+    script = f"import sys, numpy as np; from {__name__} import results; np.save(sys.argv[1], results())"
+    older = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    subprocess.run([sys.executable, "-c", script, tmp_path / "found.npy"], env=older, check=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "found.npy"), results())

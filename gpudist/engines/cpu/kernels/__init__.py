@@ -1,1 +1,1 @@
-"""The tuned CPU code: arrays and a traced rule in, arrays out."""
+"""The tuned CPU code. docs/architecture.md says which kernel serves which calls."""

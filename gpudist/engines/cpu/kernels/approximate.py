@@ -10,7 +10,7 @@ from numba.extending import register_jitable
 
 from gpudist.core.jit import helper, kernel
 from gpudist.core.segments import cuts
-from gpudist.engines.cpu.kernels.paths import trace
+from gpudist.engines.cpu.kernels.paths import Pair, Program, trace
 
 Array = np.ndarray
 
@@ -47,7 +47,7 @@ def _mark(lo: Array, hi: Array, i: int, first: int, last: int) -> None:
 
 @helper
 def _mark_projection(lo: Array, hi: Array, path: Array, rows: Array, columns: Array) -> None:
-    """The block under each coarse cell, and the two cells that widen the corner where blocks meet diagonally."""
+    """The fine cells under each coarse cell of the path, and two more at each corner that it crosses diagonally."""
     for step in range(len(path)):
         row, column = np.int64(path[step, 0]), np.int64(path[step, 1])
         top, left = rows[row], columns[column]
@@ -60,7 +60,7 @@ def _mark_projection(lo: Array, hi: Array, path: Array, rows: Array, columns: Ar
 
 @helper
 def _mark_lines(lo: Array, hi: Array, path: Array, rows: Array, columns: Array) -> None:
-    """Straight lines from corner to corner, through the middle of each coarse cell's block."""
+    """Straight lines from corner to corner, through the middle of each coarse cell of the path."""
     from_i = from_j = 0
     for step in range(len(path) + 1):
         to_i, to_j = rows[-1] - 1, columns[-1] - 1
@@ -85,14 +85,14 @@ def _mark_diagonal(lo: Array, hi: Array, columns: Array) -> None:
 def _expand(lo: Array, hi: Array, m: int, radius: int) -> None:
     n = len(lo)
     for i in range(n):
-        back = n - 1 - i  # each is overwritten only after its last use
+        back = n - 1 - i  # `lo` is filled from the end, so that no entry is overwritten before its last use
         lo[back] = max(0, lo[max(0, back - radius)] - radius)
         hi[i] = min(m - 1, hi[min(n - 1, i + radius)] + radius)
 
 
 @register_jitable
 def _approximate(
-    program: Array, p: Array, x: Array, y: Array, method: int, radius: int, stop: Array
+    program: Program, p: Array, x: Array, y: Array, method: int, radius: int, stop: Array
 ) -> tuple[Any, Array]:
     xs, ys = [x.copy()], [y.copy()]  # from fine to coarse; a list cannot mix read-only arrays with others
     while (method == FASTDTW and min(len(xs[-1]), len(ys[-1])) > radius + 2) or (method == ABSTRACTION and len(xs) < 2):
@@ -117,7 +117,9 @@ def _approximate(
             else:
                 _mark_diagonal(lo, hi, _cuts(m, n))
             _expand(lo, hi, m, radius)
-        distance, path = trace(program, p, x, y, lo, hi, stop)
+        path = np.empty((n + m, 2), np.int32)
+        distance, start = trace(program, Pair(p, x, y, lo, hi, 0), path, stop)
+        path = path[start:]
         if not xs or stop[0] or not distance < np.inf:  # a table that has overflowed has no path to follow
             return distance, path
         coarse_n, coarse_m = n, m
@@ -125,7 +127,7 @@ def _approximate(
 
 @kernel
 def approximate_pairs(
-    program: Array,
+    program: Program,
     p: Array,
     method: int,
     radius: int,
@@ -134,7 +136,7 @@ def approximate_pairs(
     distances: Array,
     stop: Array,
 ) -> Array:
-    """x[k] against y[k], of batches as in lanes.py. Gives the last pair's path."""
+    """x[k] against y[k], where a batch is (values, starts, lengths). Gives the last pair's path."""
     (x, x_starts, x_lengths), (y, y_starts, y_lengths) = xs, ys
     path = np.empty((0, 2), np.int32)
     for k in range(len(distances)):

@@ -2,9 +2,6 @@
 
 The points of all x are sorted once. Each value of y matches a stretch of them, so the stretches of a strip of columns
 cut them into pieces, within which all points match the same columns. A row's matches are then a look-up.
-
-A band only forbids the matches outside it: between two matches inside, no path is cheaper than one that stays inside.
-So a strip may visit any rows that include the band's, and count those that it skips as unmatched.
 """
 
 from typing import NamedTuple
@@ -13,12 +10,16 @@ import numpy as np
 
 from gpudist.core import spans
 from gpudist.core.jit import call, helper, kernel
-from gpudist.engines.cpu.kernels import bit_sweep
-from gpudist.engines.cpu.kernels.bit_sweep import BITS, LANES, RISES, SWEEP
-from gpudist.engines.cpu.kernels.lanes import Array, Window, aligned, diagonals
+from gpudist.engines.cpu.codegen.machine import this_machine
+from gpudist.engines.cpu.codegen.simd import compiled
+from gpudist.engines.cpu.kernels.bit_sweep import RISES, sweep_by_lookup
+from gpudist.engines.cpu.kernels.windows import diagonals
 
-Batch = tuple[Array, Array, Array]  # as in lanes.py
+Array = np.ndarray
+Batch = tuple[Array, Array, Array]  # values, starts and lengths
+Window = tuple[int, int, int]
 
+BITS, _WORD = 64, np.dtype(np.int64)
 MOST_SORTED_POINTS = 2**16  # their ranks, pieces and edges then stay in a core's second-level cache
 
 
@@ -31,9 +32,14 @@ class Matches(NamedTuple):
     columns: Array  # (pieces, lanes), flat
 
 
+def lane_count() -> int:
+    return this_machine(doubled=True).lanes(_WORD)
+
+
 def last_cells(edits: str, epsilon: np.floating, window: Window, x: Batch, y: Batch, stop: Array) -> Array:
     """The last cell of each pair's table, as the rule counts it. Setting `stop[0]` leaves them unfinished."""
-    program = bit_sweep.compiled(edits, window[0] != spans.FULL).program
+    # Each operation of a row waits for the one before, so two vectors take little longer than one.
+    program = compiled(sweep_by_lookup, _WORD, True, edits=edits, banded=window[0] != spans.FULL), lane_count()
     values, starts, lengths = x
     cells = np.empty((len(starts), len(y[1])), np.int32)
     count = max(1, MOST_SORTED_POINTS // int(lengths.max()))
@@ -102,7 +108,7 @@ def _set_limits(limits: Array, window: Window, n: int, y_lengths: Array, column:
 
 @kernel
 def _cross(
-    program: Array,
+    program: tuple[int, int],
     epsilon: float,
     window: Window,
     points: Array,
@@ -115,15 +121,16 @@ def _cross(
     stop: Array,
 ) -> None:
     """The series of x lie between `offsets` in `points`, which `order` sorts. The lanes hold different y."""
-    lanes, size = program[LANES], len(points)
+    (sweep, lanes), size = program, len(points)
     ascending, ranks = np.empty(size, points.dtype), np.empty(size, np.int32)
     for rank in range(size):
         ascending[rank], ranks[order[rank]] = points[order[rank]], rank
+    columns = np.empty((2 * lanes * BITS + 2) * lanes, np.int64)
     matches = Matches(
         np.empty(lanes * BITS, y.dtype),
         np.empty((2, lanes * BITS), np.uint64),
         np.empty(size + 1, np.int32),
-        aligned((2 * lanes * BITS + 1) * lanes, program),
+        columns[-np.int64(columns.ctypes.data) % 64 // 8 :],  # a vector that straddles two cache lines costs two loads
     )
     edges, limits, gains = np.empty(size * lanes, np.uint8), np.zeros((3, lanes), np.int64), np.empty(lanes, np.int64)
 
@@ -144,6 +151,6 @@ def _cross(
                     n = offsets[a + 1] - start
                     first, end = _set_limits(limits, window, n, lengths, column)
                 look_up = (ranks[start:], matches.pieces, matches.columns)
-                call(program[SWEEP], (*look_up, edges[start * lanes :], first, end, limits, gains))
+                call(sweep, (*look_up, edges[start * lanes :], first, end, limits, gains))
                 for lane in range(len(lengths)):
                     cells[a, b + lane] = (cells[a, b + lane] if column else n) + gains[lane]

@@ -36,8 +36,8 @@ def offer(
 ) -> None:
     """Row r of a tile of `shape` offers its columns to query queries[r], except the candidate selves[r].
 
-    `offered` and `candidates` are flat. `steps` leads to the next row and the next column of the one, and to the next
-    row of the other.
+    `offered`, the distances, and `candidates` are flat. `steps` holds the row stride and the column stride of
+    `offered`, then the row stride of `candidates`.
     """
     for row in range(shape[0]):
         heap, heap_indices = distances[queries[row]], indices[queries[row]]

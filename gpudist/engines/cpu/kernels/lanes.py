@@ -1,299 +1,265 @@
-"""Deals pairs of series out to SIMD lanes, and runs a compiled rule on each group of them.
+"""Deals a tile's pairs out to SIMD lanes, and has a rule's `solve` function compute each group of them.
 
-A batch is (values, starts, lengths): the points of all series as (points, features), and where each series lies.
-`stop[0]`, set by another thread, makes a kernel return early with its output unfinished.
+These loops do not depend on the rule. They are generated all the same, since Numba would take seconds to compile them.
 """
 
-from typing import Any, NamedTuple
+from enum import StrEnum
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from gpudist.core import spans
-from gpudist.core.jit import call, helper, kernel
-from gpudist.engines.cpu.kernels.sweep import (
-    ALL_HIGHEST,
-    ALL_LOWEST,
-    ANY_HIGHEST,
-    ANY_LOWEST,
-    BORDERS,
-    FINISH,
-    INTERLEAVE,
-    LAGGED,
-    LAGS,
-    LANE_LIMITS,
-    LANES,
-    LEAST,
-    LOCKSTEP,
-    ROWS,
-    SQUARE,
-    SWEEP,
-)
-
-diagonals, itakura_span = helper(spans.diagonals), helper(spans.itakura_span)
-
-Array = np.ndarray
-Window = tuple[int, int, int]
-
-_ALIGNMENT = 64  # a vector that straddles two cache lines costs two loads
-_CELLS_BETWEEN_STOP_CHECKS = 2**20
-_CELLS_BETWEEN_CUTOFF_CHECKS = 1200  # a check costs a row and about 50 cells more
-_ROWS_AT_A_TIME = 24  # whole blocks on every machine
+from gpudist.core.jit import call, kernel
+from gpudist.core.window import Window
+from gpudist.engines.base import Batch, Paths, TableSpec
+from gpudist.engines.cpu.codegen.machine import this_machine
+from gpudist.engines.cpu.codegen.simd import Bytes, Function, Int64s, Reals, RealVectors, Writer, compiled
+from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory, Operand
+from gpudist.engines.cpu.kernels import bit_sweep, lockstep, tables, walks
+from gpudist.engines.cpu.kernels.group import LANE_LIMITS, SQUARE, BatchArguments, Group, pack
+from gpudist.engines.cpu.kernels.windows import WindowArguments, set_limits, window_arguments
+from gpudist.rules.rule import Rule
 
 
-class Group(NamedTuple):
-    """The scratch memory of one group of lanes; sweep.py gives the layouts."""
+class Method(StrEnum):
+    """How a group's tables are computed."""
 
-    x: Array
-    y: Array
-    row: Array
-    column: Array
-    stage: Array
-    lags: Array
-    results: Array
-    lengths: Array  # (2, lanes): each lane's n and m
-    addresses: Array  # of each lane's or each row's series
-    reach: Array
-    limits: Array  # (1 or rows, record)
+    FLOATS = "by the rule's cells"
+    RECORDING = "by the rule's cells, keeping two bits of each for the paths"
+    BITS = "bit-parallel, for a rule with `edits`"
+    LOCKSTEP = "only their diagonals, for a band of 0 and series of one length"
 
 
-@register_jitable
-def aligned(count: int, like: Array) -> Array:
-    spare = np.empty(count + _ALIGNMENT // like.itemsize, like.dtype)
-    skip = -np.int64(spare.ctypes.data) % _ALIGNMENT // like.itemsize
-    return spare[skip : skip + count]
+class Setup(NamedTuple):
+    """What `_setup` works out for a tile: the addresses of functions, and where each buffer starts in its memory."""
+
+    solve: Integer
+    pack: Integer
+    walk: Integer
+    x: Integer
+    y: Integer
+    scratch: Integer
+    limits: Integer
 
 
-@register_jitable
-def new_group(program: Array, window: Window, x: Array, y: Array, n: int, m: int, x_in_lanes: bool) -> Group:
-    lanes, rows = program[LANES], program[ROWS]
-    stage = aligned(rows * x.shape[1] * lanes, x)
-    for position in range(len(stage)):  # a short last block folds rows that it has not staged
-        stage[position] = 0
-    return Group(
-        aligned(n * x.shape[1] * lanes * x_in_lanes, x),
-        aligned(m * y.shape[1] * lanes, x),
-        aligned((m + 1) * lanes, x),
-        aligned(n * lanes, x),
-        stage,
-        aligned(max(n, m) * lanes, x) if program[LAGGED] else stage,
-        aligned(rows * lanes, x),
-        np.zeros((2, lanes), np.int32),
-        np.empty(max(lanes, rows), np.int64),
-        np.empty((2, lanes), np.int32),
-        np.empty((n if window[0] == spans.ITAKURA else 1, LANE_LIMITS + 2 * lanes), np.int32),
-    )
+class Recording(NamedTuple):
+    """Path k goes to cells[offsets[k] : offsets[k + 1]]. `group.Group` explains the moves."""
+
+    moves: Bytes
+    moves_stride: Integer
+    cells: Int64s
+    offsets: Int64s
 
 
-@helper
-def greatest(lengths: Array) -> int:
-    result = 0
-    for length in lengths:
-        result = max(result, length)
-    return result
+class TileArguments(NamedTuple):
+    """What each loop over a tile receives."""
+
+    p: Reals
+    x: BatchArguments
+    y: BatchArguments
+    out: Reals
+    memory: RealVectors
+    stop: Bytes
+    window: WindowArguments
+    setup: Setup
+    has_cutoffs: Integer
+    recording: Recording
 
 
-@helper
-def pack(program: Array, values: Array, starts: Array, lengths: Array, first: int, group: Group, side: int) -> bool:
-    """Interleaves the series from `first` on as the group's x (side 0) or y (1), and says if any length changed.
+class _Dealer:
+    """The steps that the loops share. Side 0 is x, and side 1 is y."""
 
-    Spare lanes repeat the last series, and short series end in zeros.
-    """
-    lanes, features, packed = program[LANES], values.shape[1], group.y if side else group.x
-    shortest, longest, changed = lengths[first], lengths[first], False
-    for lane in range(lanes):
-        series = min(first + lane, len(starts) - 1)
-        changed |= group.lengths[side, lane] != lengths[series]
-        group.lengths[side, lane] = lengths[series]
-        group.addresses[lane] = address_of(values, starts[series])
-        shortest, longest = min(shortest, lengths[series]), max(longest, lengths[series])
-    done = shortest * features if shortest * features >= SQUARE else 0
-    call(program[INTERLEAVE], (values, group.addresses, done, packed))
-    flat = values.reshape(-1)
-    for position in range(done, longest * features):
-        for lane in range(lanes):
-            source = starts[min(first + lane, len(starts) - 1)] * features + position
-            packed[position * lanes + lane] = flat[source] if position < group.lengths[side, lane] * features else 0
-    return changed
+    def __init__(self, code: Function, tile: TileArguments) -> None:
+        self.code, self.tile, memory = code, tile, code.aligned(tile.memory)
+        self.packed = memory.after(tile.setup.x), memory.after(tile.setup.y)
+        self.scratch, self.limits = memory.after(tile.setup.scratch), memory.after(tile.setup.limits, INT32)
+        self.lengths = code.variables([code.integer(0, code.integers)] * 2)
+        self._lengths_of_limits = code.variables([code.integer(0, code.integers)] * 2)
+        self._lanes_differ = code.variable(0)
 
+    def pack(self, side: int, first: Integer) -> None:
+        batch = (self.tile.x, self.tile.y)[side]
+        self.code.call(self.tile.setup.pack, *batch, first, self.packed[side], self.lengths.after(side))
 
-@helper
-def address_of(values: Array, point: int) -> int:
-    return int(np.int64(values.ctypes.data)) + point * values.strides[0]
-
-
-@helper
-def share_length(group: Group, n: int) -> bool:
-    """Gives every lane an x of length n, and says if that is a change."""
-    changed = False
-    for lane in range(group.lengths.shape[1]):
-        changed |= group.lengths[0, lane] != n
-        group.lengths[0, lane] = n
-    return changed
-
-
-@helper
-def set_window(group: Group, window: Window) -> bool:
-    """Fills `limits` and `reach` for the lanes' lengths, and says whether lanes need masks of their own."""
-    kind, numerator, denominator = window
-    lengths, limits, lanes = group.lengths, group.limits, group.lengths.shape[1]
-    lanes_differ = False
-    for i in range(min(len(limits), greatest(lengths[0]))):
-        record = limits[i]
-        lowest = highest = 0
-        for lane in range(lanes):
-            n, m = lengths[0, lane], lengths[1, lane]
-            if kind == spans.FULL:  # cells beyond a lane's own table do it no harm
-                lowest, highest = -len(group.column), len(group.row)
-            elif lane == 0 or n != lengths[0, lane - 1] or m != lengths[1, lane - 1]:
-                lanes_differ |= lane > 0
-                if kind == spans.ITAKURA:
-                    first, last = itakura_span(numerator, denominator, n, m, min(i, n - 1))
-                    lowest, highest = first - i, last - i
-                else:
-                    lowest, highest = diagonals(kind, numerator, denominator, n, m)
-            record[LANE_LIMITS + lane], record[LANE_LIMITS + lanes + lane] = lowest, highest
-            record[ANY_LOWEST] = min(record[ANY_LOWEST], lowest) if lane else lowest
-            record[ANY_HIGHEST] = max(record[ANY_HIGHEST], highest) if lane else highest
-            record[ALL_LOWEST] = max(record[ALL_LOWEST], lowest) if lane else lowest
-            record[ALL_HIGHEST] = min(record[ALL_HIGHEST], highest) if lane else highest
-            group.reach[0, lane], group.reach[1, lane] = (0, 0) if kind == spans.ITAKURA else (lowest, highest)
-    return lanes_differ
+    def solve(self, x: Memory, x_is_shared: Operand, out: Memory, count: Integer) -> None:
+        code, tile, lengths, before = self.code, self.tile, self.lengths, self._lengths_of_limits
+        with code.when(((lengths[0] != before[0]) | (lengths[1] != before[1])).any()):
+            self._lanes_differ.set(set_limits(code, tile.window, lengths, self.limits))
+            before[0], before[1] = lengths[0], lengths[1]
+        group = Group(
+            p=tile.p,
+            x=x,
+            x_is_shared=code.integer(x_is_shared),
+            y=self.packed[1],
+            lengths=lengths,
+            limits=self.limits,
+            limits_stride=tile.window.varies_by_row.select(LANE_LIMITS + 2 * code.lanes, 0),
+            lanes_differ=self._lanes_differ,
+            scratch=self.scratch,
+            moves=tile.recording.moves,
+            moves_stride=tile.recording.moves_stride,
+            out=out,
+            size=count,
+            has_cutoffs=tile.has_cutoffs,
+            stop=tile.stop,
+        )
+        code.call(tile.setup.solve, *group)
+        with code.when(tile.stop[0] != 0):
+            code.give()
 
 
-@helper
-def all_hopeless(program: Array, p: Array, group: Group, i: int, m: int, cutoffs: Array) -> bool:
-    """Whether row i alone puts every lane above its cutoff. Every path crosses it, and cells never fall."""
-    record, lanes = group.limits[min(i, len(group.limits) - 1)], program[LANES]
-    begin, end = max(-1, i + record[ANY_LOWEST]) + 1, min(m - 1, i + record[ANY_HIGHEST]) + 2
-    call(program[LEAST], (p, group.row[begin * lanes :], end - begin, group.results[lanes:]))
-    call(program[FINISH], (p, group.results[lanes:], 1, group.lengths))
-    hopeless = True
-    for lane in range(len(cutoffs)):
-        hopeless &= group.lengths[0, lane] > i and group.results[lanes + lane] > cutoffs[lane]
-    return hopeless
+def _cross(code: Function, tile: TileArguments) -> None:
+    """The lanes hold different y, and share one x at a time."""
+    dealer, x, y = _Dealer(code, tile), tile.x, tile.y
+    with code.loop(0, y.size, code.lanes) as first:
+        dealer.pack(1, first)
+        with code.loop(0, x.size) as a:
+            dealer.lengths[0] = x.lengths[a]
+            dealer.solve(x.series(a), 1, tile.out.after(a * y.size + first), (y.size - first).at_most(code.lanes))
 
 
-@helper
-def run_group(
-    program: Array, p: Array, group: Group, x: Any, x_is_shared: bool, lanes_differ: bool, cutoffs: Array, stop: Array
-) -> None:
-    """Leaves each lane's result at the start of group.results."""
-    lanes, lengths, row, limits = program[LANES], group.lengths, group.row, group.limits
-    n, m = greatest(lengths[0]), greatest(lengths[1])
-    stride = limits.shape[1] if len(limits) > 1 else 0
-    width = m if stride else min(m, limits[0, ANY_HIGHEST] - limits[0, ANY_LOWEST] + 1)
-    cells = _CELLS_BETWEEN_CUTOFF_CHECKS if len(cutoffs) else _CELLS_BETWEEN_STOP_CHECKS
-    most_rows = _ROWS_AT_A_TIME * (1 + (cells // _ROWS_AT_A_TIME - 1) // width)
-    call(program[BORDERS], (p, x, x_is_shared, group.y, n, m, row, group.column, group.reach))
-    if program[LAGGED]:
-        call(program[LAGS], (p, x, x_is_shared, group.y, n, m, lengths, group.lags))
-    done = 0
-    while done < n and not stop[0]:
-        end = min(n, done + most_rows)
-        for lane in range(lanes):
-            end = min(end, lengths[0, lane] if lengths[0, lane] > done else n)
-        arguments = (p, x, x_is_shared, group.y, done, end, m, row, group.column, limits, stride, lanes_differ)
-        call(program[SWEEP], (*arguments, group.stage, group.lags))
-        for lane in range(lanes):
-            if lengths[0, lane] == end:
-                group.results[lane] = row[lengths[1, lane] * lanes + lane]
-        done = end
-        if len(cutoffs) and done < n and all_hopeless(program, p, group, done - 1, m, cutoffs):
-            for lane in range(lanes):
-                group.results[lane] = np.inf
-            return
-    call(program[FINISH], (p, group.results, 1, lengths))
+def _cross_lockstep(code: Function, tile: TileArguments) -> None:
+    dealer, y = _Dealer(code, tile), tile.y
+    with code.loop(0, y.size, code.lanes) as first:
+        dealer.pack(1, first)
+        code.call(
+            tile.setup.solve,
+            tile.p,
+            *tile.x,
+            dealer.packed[1],
+            y.size - first,
+            y.lengths[0],
+            tile.out.after(first),
+            y.size,
+        )
 
 
-@kernel
-def cross(
-    program: Array,
-    p: Array,
-    window: Window,
-    x: Array,
-    x_starts: Array,
-    x_lengths: Array,
-    y: Array,
-    y_starts: Array,
-    y_lengths: Array,
-    out: Array,
-    holds_cutoffs: bool,
-    stop: Array,
-) -> None:
-    """Every x against every y. The lanes hold different y, and share one x at a time.
-
-    `out` may arrive holding each pair's cutoff; a group whose lanes must all exceed theirs gives infinities.
-    """
-    lanes = program[LANES]
-    group = new_group(program, window, x, y, greatest(x_lengths), greatest(y_lengths), False)
-    for first in range(0, len(y_starts), lanes):
-        pack(program, y, y_starts, y_lengths, first, group, 1)
-        count, lanes_differ = min(lanes, len(y_starts) - first), False
-        for a in range(len(x_starts)):
-            if a == 0 or x_lengths[a] != x_lengths[a - 1]:
-                share_length(group, x_lengths[a])
-                lanes_differ = set_window(group, window)
-            address = address_of(x, x_starts[a])
-            run_group(
-                program, p, group, address, True, lanes_differ, out[a, first : first + count * holds_cutoffs], stop
+def _paired(code: Function, tile: TileArguments) -> None:
+    dealer, x, (moves, moves_stride, cells, offsets) = _Dealer(code, tile), tile.x, tile.recording
+    with code.loop(0, x.size, code.lanes) as first:
+        count, pairs = (x.size - first).at_most(code.lanes), x.in_lanes(code, first)
+        # A search lists many pairs of one query, which then needs no packing.
+        x_differs = ((x.starts.gather(pairs) != x.starts[first]) | (x.lengths.gather(pairs) != x.lengths[first])).any()
+        dealer.lengths[0] = x.lengths[first]
+        with code.when(x_differs):
+            dealer.pack(0, first)
+        dealer.pack(1, first)
+        own_x = x_differs.select(dealer.packed[0].after(0, code.real), x.series(first))
+        dealer.solve(own_x, ~x_differs, tile.out.after(first), count)
+        with code.when(tile.setup.walk != 0):
+            code.call(
+                tile.setup.walk, moves, moves_stride, dealer.lengths, count, dealer.scratch, cells, offsets.after(first)
             )
-            for lane in range(count):
-                out[a, first + lane] = group.results[lane]
 
 
-@kernel
+def _paired_lockstep(code: Function, tile: TileArguments) -> None:
+    code.call(tile.setup.solve, tile.p, *tile.x, *tile.y, tile.out)
+
+
+def cross(
+    spec: TableSpec, x: Batch, y: Batch, method: Method, doubled: bool, stop: np.ndarray, cutoffs: np.ndarray | None
+) -> np.ndarray:
+    """Every x against every y. A group whose lanes must all exceed their cutoffs may give infinities.
+
+    `stop[0]`, set by another thread, makes it return early with its output unfinished.
+    """
+    out = np.empty((x.size, y.size), x.values.dtype)
+    _run(_cross_lockstep if method is Method.LOCKSTEP else _cross, spec, x, y, method, doubled, stop, cutoffs, out)
+    return out
+
+
 def paired(
-    program: Array,
-    p: Array,
-    window: Window,
-    x: Array,
-    x_starts: Array,
-    x_lengths: Array,
-    y: Array,
-    y_starts: Array,
-    y_lengths: Array,
-    cutoffs: Array,
-    out: Array,
-    stop: Array,
+    spec: TableSpec, x: Batch, y: Batch, method: Method, doubled: bool, stop: np.ndarray, cutoffs: np.ndarray | None
+) -> np.ndarray:
+    """x[k] against y[k], in the same way."""
+    out = np.empty(x.size, x.values.dtype)
+    _run(_paired_lockstep if method is Method.LOCKSTEP else _paired, spec, x, y, method, doubled, stop, cutoffs, out)
+    return out
+
+
+def paths(spec: TableSpec, x: Batch, y: Batch, doubled: bool, stop: np.ndarray) -> Paths:
+    """`paired`, with each pair's path."""
+    out, moves = np.empty(x.size, x.values.dtype), np.empty(moves_bytes(spec, x, y, doubled), np.uint8)
+    cells, offsets = np.empty((int(x.lengths.sum() + y.lengths.sum()), 2), np.int32), np.zeros(x.size + 1, np.int64)
+    recording = moves.ctypes.data, _moves_stride(spec.window, x, y), cells.ctypes.data, offsets.ctypes.data
+    _run(_paired, spec, x, y, Method.RECORDING, doubled, stop, None, out, recording)
+    return Paths(out, cells[: offsets[-1]], offsets)
+
+
+def moves_bytes(spec: TableSpec, x: Batch, y: Batch, doubled: bool) -> int:
+    """The memory that `paths` takes for the moves of a group."""
+    lanes = this_machine(doubled).lanes(x.values.dtype)
+    return (x.longest * _moves_stride(spec.window, x, y) + y.longest) * 2 * max(1, lanes // 8)
+
+
+def _moves_stride(window: Window, x: Batch, y: Batch) -> int:
+    """With this stride, i * stride + j differs for all cells that are inside any of the pairs' windows."""
+    longest = max(x.longest, y.longest)
+    radius = window.diagonals(longest, longest)[1]
+    return min(y.longest, 2 * radius + max(0, x.longest - y.shortest) + max(0, y.longest - x.shortest))
+
+
+def _run(
+    loop: Writer,
+    spec: TableSpec,
+    x: Batch,
+    y: Batch,
+    method: Method,
+    doubled: bool,
+    stop: np.ndarray,
+    cutoffs: np.ndarray | None,
+    out: np.ndarray,
+    recording: tuple[int, ...] = (0, 0, 0, 0),
 ) -> None:
-    """x[i] against y[i]. `cutoffs` is empty, or acts as in `cross`."""
-    lanes, lanes_differ = program[LANES], False
-    group = new_group(program, window, x, y, greatest(x_lengths), greatest(y_lengths), True)
-    for first in range(0, len(y_starts), lanes):
-        count = min(lanes, len(y_starts) - first)
-        x_is_shared = True
-        for lane in range(count):
-            x_is_shared &= x_starts[first + lane] == x_starts[first] and x_lengths[first + lane] == x_lengths[first]
-        if x_is_shared:
-            address, reshaped = address_of(x, x_starts[first]), share_length(group, x_lengths[first])
-        else:
-            address, reshaped = address_of(group.x, 0), pack(program, x, x_starts, x_lengths, first, group, 0)
-        if pack(program, y, y_starts, y_lengths, first, group, 1) or reshaped:
-            lanes_differ = set_window(group, window)
-        run_group(program, p, group, address, x_is_shared, lanes_differ, cutoffs[first : first + count], stop)
-        for lane in range(count):
-            out[first + lane] = group.results[lane]
+    if cutoffs is not None:
+        out[:] = cutoffs
+    n, m = int(x.lengths.max()) if x.ragged else x.longest, int(y.lengths.max()) if y.ragged else y.longest
+    address, size, setup = _setup(loop, spec.rule, spec.window, out.dtype, method, doubled, n, m)
+    memory, settings = np.empty(size, np.uint8), (*setup, int(cutoffs is not None), *recording)
+    _launch(address, spec.parameters, x.arrays(), y.arrays(), out.ravel(), memory, stop, settings)
 
 
 @kernel
-def lockstep(
-    program: Array, p: Array, x: Array, x_starts: Array, y: Array, y_starts: Array, y_lengths: Array, out: Array
+def _launch(
+    address: int,
+    p: np.ndarray,
+    x: tuple,
+    y: tuple,
+    out: np.ndarray,
+    memory: np.ndarray,
+    stop: np.ndarray,
+    settings: tuple,
 ) -> None:
-    """`cross` for a band of 0 and one length, where several x at a time take the place of several rows."""
-    lanes, rows, n = program[LANES], program[ROWS], y_lengths[0]
-    group = new_group(program, (spans.BAND, 0, 1), x, y, 0, n, False)
-    addresses, results = group.addresses, group.results
-    share_length(group, n)
-    for first in range(0, len(y_starts), lanes):
-        pack(program, y, y_starts, y_lengths, first, group, 1)
-        count = min(lanes, len(y_starts) - first)
-        for a in range(0, len(x_starts), rows):
-            for r in range(rows):
-                addresses[r] = address_of(x, x_starts[min(a + r, len(x_starts) - 1)])
-            call(program[LOCKSTEP], (p, addresses, group.y, n, results))
-            call(program[FINISH], (p, results, rows, group.lengths))
-            for r in range(min(rows, len(x_starts) - a)):
-                target = out[a + r, first:]
-                for lane in range(count):
-                    target[lane] = results[np.uint64(r * lanes + lane)]
+    """Passes a `TileArguments`. Numba finds the addresses of arrays several times faster than Python does."""
+    assert x[0].itemsize == y[0].itemsize == p.itemsize == out.itemsize
+    assert x[1].itemsize == y[1].itemsize == 8
+    assert x[2].itemsize == y[2].itemsize == 4
+    call(address, (p, x, len(x[1]), x[0].shape[1], y, len(y[1]), y[0].shape[1], out, memory, stop, settings))
+
+
+@lru_cache(maxsize=256)
+def _setup(
+    loop: Writer, rule: Rule, window: Window, dtype: np.dtype, method: Method, doubled: bool, n: int, m: int
+) -> tuple[int, int, tuple[int, ...]]:
+    """For tables of up to n by m cells: the loop's address, its bytes of memory, and its window and `Setup`."""
+    machine, walk = this_machine(doubled), 0
+    if method is Method.LOCKSTEP:
+        window = Window()  # these loops read none, so none is compiled
+        solve = compiled(lockstep.cross if loop is _cross_lockstep else lockstep.paired, dtype, doubled, rule=rule)
+    elif method is Method.BITS:
+        solve = compiled(bit_sweep.solve, dtype, doubled, rule=rule, banded=window.is_band)
+    else:
+        solve = compiled(tables.solve, dtype, doubled, rule=rule, records_moves=method is Method.RECORDING)
+    if method is Method.RECORDING:
+        walk = compiled(walks.walk_group, dtype, doubled, marks_gaps=rule.leading_gaps)
+    vectors = (
+        (n * rule.x_features + SQUARE) * (loop is _paired),
+        (m * rule.y_features + SQUARE) * (loop is not _paired_lockstep),
+        tables.scratch_size(rule, machine, n, m) * (method is not Method.LOCKSTEP),
+        3 * (n if window.kind == spans.ITAKURA else 1),  # a record of limits fits in three
+    )
+    *starts, size = accumulate(vectors, initial=0)
+    setup = *window_arguments(window), solve, compiled(pack, dtype, doubled), walk, *starts
+    return compiled(loop, dtype, doubled), (size + 2) * machine.vector_bytes, setup  # two more leave room to align

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from gpudist.core.jit import helper, kernel
-from gpudist.engines.cpu.kernels.machine import compiled_once
+from gpudist.engines.cpu.codegen.machine import compiled_once
 
 
 @compiled_once

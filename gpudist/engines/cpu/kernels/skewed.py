@@ -1,119 +1,136 @@
-"""Writes the SIMD code for one pair of series. The lanes hold a block of rows, each one column behind the row above.
+"""Writes the SIMD code that sweeps a slab of rows of one pair. Each lane holds a row, one column behind the row above.
 
-The cells of a step then lie on an anti-diagonal, and none waits for another. With V vectors to a block, row r is in
+The cells of a step then lie on an anti-diagonal, and none waits for another. With V vectors to a slab, row r is in
 lane r // V of vector r % V, so a step shifts only one vector across lanes. That place is the row's *slot*.
-
-    stage   vectors: each row's cell, the corner above and left of the block, the points of x, and room for those of y
-    limits  int32 vectors: the step at which each row starts, its count of cells, and the step at which it turns
-            infinite. Outside its steps a row keeps its cell.
-    moves   a uint32 for each step: bit 0 of each slot's move, then bit 1
 """
 
 from collections.abc import Sequence
-from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from llvmlite import ir
 
-from gpudist.engines.cpu.kernels.machine import Machine, compiled_once, this_machine
-from gpudist.engines.cpu.kernels.simd import INT32, Index, Lookup, Memory
-from gpudist.engines.cpu.kernels.sweep import Compiled, Writer
-from gpudist.rules.expressions import Expression
-from gpudist.rules.rule import Rule
+from gpudist.engines.cpu.codegen.rule_code import RuleCode
+from gpudist.engines.cpu.codegen.simd import Int32s, Reals
+from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory, Operand
 
-SHORT_BLOCK = 16  # rows; a block wastes as many steps as it has rows, and the moves of 16 fill a word
-
-# Positions in the array that describes a compiled rule to Numba. The slot of each row follows them.
-SWEEP, TOP_BORDER, LEFT_BORDER, FINISH, LANES, HEIGHT, MARKS_GAPS, SLOTS = range(8)
+SHORT_SLAB = 16  # rows; a slab wastes as many steps as it has rows, and the moves of 16 fill a uint32
 
 
-class Block(Enum):
-    TALL = "hides the latency of a cell, and suits wide windows"
-    SHORT = "suits narrow windows"
-    TRACING = "is short, and records moves"
+class PairArguments(NamedTuple):
+    """A `paths.Pair` as generated code receives it."""
+
+    p: Reals
+    x: Reals
+    y: Reals
+    lo: Int32s
+    hi: Int32s
+    border: Integer
+    n: Integer
+    m: Integer
 
 
-class Sweep(Writer):
-    """sweep(p, y, row, stage, limits, moves, begin, whole_begin, whole_end, end, last, last_slot, first, longer,
-    length) moves columns begin..end - 1 of `row` down through rows 0..last of a block, which starts at row `first` of
-    the table. All rows are at work in the `whole` steps. `longer` is the series, of that length, that holds `lag`."""
+class Scratch(NamedTuple):
+    """Arrays of vectors, with a lane for each slot."""
 
-    def __init__(self, *writer: Any, vectors: int, records_moves: bool) -> None:
-        super().__init__(*writer)
-        self.vectors, self.records_moves = vectors, records_moves
+    cells: Memory  # each row's latest cell: the one left of the slab before a sweep, and its last one after
+    x: Memory  # each row's point
+    y: Memory  # the point of the column that each row has reached
+    # int32: the step at which each row starts, then its count of cells, then the step at which its cell turns infinite.
+    # Outside its steps, a row keeps its cell.
+    limits: Memory
 
-    def write(self) -> None:
-        code, rule, vectors = self.code, self.rule, self.vectors
-        _, y, row, stage_address, limits, moves, begin, whole_begin, whole_end, end = code.arguments[:10]
-        last, last_slot = code.arguments[10:12]
-        self.begin, self.end, self.last, self.last_slot = begin, end, last, last_slot
-        self.y, self.row = code.memory(y, code.real), code.memory(row, code.real)
-        self.limits = code.memory(limits, code.integers)
-        self.moves = code.memory(moves, INT32) if self.records_moves else None
 
-        stage = code.memory(stage_address, code.reals)
-        self.cells = code.variables([stage[k] for k in range(vectors)])
-        self.diags = code.variables([code.spread(stage.after(vectors, code.real)[0])] * vectors)
-        self.x: list[Any] = [stage.after(vectors + 1 + k * rule.x_features) for k in range(vectors)]
-        # A point of y passes from each row to the next. One feature travels itself; of more, only their address does.
+class Slab(NamedTuple):
+    """Rows first..first + last, in columns begin..end - 1. In step t, row first + r is in column t - r."""
+
+    first: Integer
+    last: Integer
+    begin: Integer
+    end: Integer
+    whole_begin: Integer  # in the steps from this one up to `whole_end`, every row computes a cell
+    whole_end: Integer
+    corner: ir.Value  # the cell above and left of the slab
+    moves: Memory | None  # a uint32 for each step: each part of `RuleCode.move`, with a bit for each slot
+
+
+def slot_of(r: Integer, height: int, lanes: int) -> Integer:
+    vectors = height // lanes
+    return r % vectors * lanes + r // vectors
+
+
+class SlabSweep:
+    def __init__(self, formulas: RuleCode, pair: PairArguments, scratch: Scratch, slab: Slab, height: int) -> None:
+        self.formulas, self.code, self.rule = formulas, formulas.code, formulas.rule
+        self.pair, self.scratch, self.slab = pair, scratch, slab
+        self.vectors, self.last_slot = height // self.code.lanes, slot_of(slab.last, height, self.code.lanes)
+
+    def write(self, row: Memory) -> None:
+        """Moves `row`, which is indexed by column, from above the slab to its last row."""
+        code, rule, scratch, slab, vectors = self.code, self.rule, self.scratch, self.slab, range(self.vectors)
+        self.row = row
+        self.cells = code.variables([scratch.cells[k] for k in vectors])
+        self.diags = code.variables([code.spread(slab.corner)] * self.vectors)
+        self.x: list[Any] = [scratch.x.after(k * rule.x_features) for k in vectors]
+        # Each step hands the points of y on to the next row. Points of one feature are held in registers. Larger ones
+        # stay in memory, and only their addresses are handed on.
         self.in_registers = rule.x_features == rule.y_features == 1
         if self.in_registers:
             self.x = [[point[0]] for point in self.x]
-            self.travelling = code.variables([code.constant(0)] * vectors)
+            self.y = code.variables([code.constant(0)] * self.vectors)
         else:
-            room = stage.after(vectors + 1 + vectors * rule.x_features)
-            self.travelling = code.variables([room.after(k * rule.y_features).pointer for k in range(vectors)])
+            self.y = code.variables([scratch.y.after(k * rule.y_features).pointer for k in vectors])
         if rule.lagged:
-            self.lags = code.variables([self._gathered_lags(k, begin - ago) for ago in (2, 1) for k in range(vectors)])
+            self.lags = code.variables([self._gathered_lags(k, slab.begin - ago) for ago in (2, 1) for k in vectors])
 
-        with code.loop(0, 2) as side:  # a loop, so that the code for partial steps exists once
-            with code.loop(begin.choose(side < 1, whole_end), whole_begin.choose(side < 1, end + last)) as t:
+        # Partial steps come before and after the whole ones. Two turns of a loop let their code be written once.
+        with code.loop(0, 2) as turn:
+            opening = turn == 0
+            start = opening.select(slab.begin, slab.whole_end)
+            stop = opening.select(slab.whole_begin, slab.end + slab.last)
+            with code.loop(start, stop) as t:
                 self._step(t, partial=True)
-            with code.loop(whole_begin, whole_end.choose(side < 1, whole_begin)) as t:
+            with code.loop(slab.whole_begin, opening.select(slab.whole_end, slab.whole_begin)) as t:
                 self._step(t, partial=False)
-        for k in range(vectors):
-            stage[k] = self.cells[k]
-        code.give()
+        for k in vectors:
+            scratch.cells[k] = self.cells[k]
 
-    def _step(self, t: Index, *, partial: bool) -> None:
-        code, vectors = self.code, range(self.vectors)
-        column = t.at_most(self.end - 1) if partial else t
+    def _step(self, t: Integer, *, partial: bool) -> None:
+        code, slab, vectors = self.code, self.slab, range(self.vectors)
+        column = t.at_most(slab.end - 1) if partial else t
         y = self._next_points(column)
         lefts = [self.cells[k] for k in vectors]
         ups = [self._shifted(lefts[-1], self.row[column]), *lefts[:-1]]
         inputs = [
             {"x": self.x[k], "y": y[k], "diag": self.diags[k], "up": ups[k], "left": lefts[k], **totals}
-            for k, totals in enumerate(self.totals([x.__getitem__ for x in self.x], *y))
+            for k, totals in enumerate(self.formulas.totals(self.x, y))
         ]
         if self.rule.lagged:
             inputs = [others | {"lag": lag} for others, lag in zip(inputs, self._next_lags(t), strict=True)]
-        cells = [self.evaluate(self.rule.cell, **cell_inputs) for cell_inputs in inputs]
-        if self.moves:
-            self.moves[t - self.begin] = self._moves(inputs)
+        cells = [self.formulas.evaluate(self.rule.cell, **cell_inputs) for cell_inputs in inputs]
+        if slab.moves:
+            slab.moves[t - slab.begin] = self._moves(t, inputs)
         if partial:
-            cells = [self._within_limits(k, code.spread(t), cells[k], lefts[k]) for k in vectors]
-            lowest = code.variables(cells).after(0, code.real)[self.last_slot]
-            self.row[(t - self.last).at_least(self.begin)] = lowest
+            cells = [self._within_limits(k, t, cells[k], lefts[k]) for k in vectors]
+            self.row[(t - slab.last).at_least(slab.begin)] = code.variables(cells).after(0, code.real)[self.last_slot]
         else:
-            self.row[t - self.last] = code.builder.extract_element(cells[-1], INT32(code.lanes - 1))
+            self.row[t - slab.last] = code.builder.extract_element(cells[-1], INT32(code.lanes - 1))
         for k in vectors:
             self.cells[k], self.diags[k] = cells[k], ups[k]
 
-    def _lag(self, r: int, t: Index) -> ir.Value:
-        first, longer, length = self.code.arguments[12:]
-        i, j = first + r, t - r
-        entry = ((j - i).at_least(i - j) + 1).at_most(length) * self.rule.y_features - 1
-        return self.code.memory(longer, self.code.real)[entry]
+    def _lag(self, r: Operand, t: Integer) -> ir.Value:
+        pair, i, j = self.pair, self.slab.first + r, t - r
+        longer = (pair.n > pair.m).select(pair.x, pair.y)
+        return longer[(abs(j - i) + 1).at_most(pair.n.at_least(pair.m)) * self.rule.y_features - 1]
 
-    def _gathered_lags(self, k: int, t: Index) -> ir.Value:
-        lags = self.code.constant(0)
-        for lane in range(self.code.lanes):
-            lags = self.code.builder.insert_element(lags, self._lag(lane * self.vectors + k, t), INT32(lane))
-        return lags
+    def _gathered_lags(self, k: int, t: Integer) -> ir.Value:
+        code = self.code
+        lags = code.variables([code.constant(0)])
+        with code.loop(0, code.lanes) as lane:
+            lags[0] = code.builder.insert_element(lags[0], self._lag(lane * self.vectors + k, t), lane.value)
+        return lags[0]
 
-    def _next_lags(self, t: Index) -> list[ir.Value]:
-        """A row is on the diagonal that the row above was on two steps ago, so only the first row reads the table."""
+    def _next_lags(self, t: Integer) -> list[ir.Value]:
+        """A row is on the diagonal that the row above was on two steps ago, so only the first row loads its lag."""
         older, newer = ([self.lags[age * self.vectors + k] for k in range(self.vectors)] for age in range(2))
         lags = [self._shifted(older[-1], self._lag(0, t)), *older[:-1]]
         for position, vector in enumerate([*newer, *lags]):
@@ -125,84 +142,28 @@ class Sweep(Writer):
         order = code.integers([code.lanes, *range(code.lanes - 1)])
         return code.builder.shuffle_vector(vector, code.spread(entering), order)
 
-    def _next_points(self, column: Index) -> list[Any]:
+    def _next_points(self, column: Integer) -> list[Any]:
         code, features = self.code, self.rule.y_features
-        *older, oldest = (self.travelling[k] for k in range(self.vectors))
+        *older, oldest = (self.y[k] for k in range(self.vectors))
         if self.in_registers:
-            oldest = self._shifted(oldest, self.y[column])
+            oldest = self._shifted(oldest, self.pair.y[column])
         else:
             point = Memory(code.builder, oldest, code.reals)
             with code.loop(0, features) as feature:
-                point[feature] = self._shifted(point[feature], self.y[column * features + feature])
+                point[feature] = self._shifted(point[feature], self.pair.y[column * features + feature])
         points = [oldest, *older]
         for k, value in enumerate(points):
-            self.travelling[k] = value
+            self.y[k] = value
         return [[value] if self.in_registers else Memory(code.builder, value, code.reals) for value in points]
 
-    def _moves(self, inputs: Sequence[dict[str, Any]]) -> ir.Value:
-        code, builder, word = self.code, self.code.builder, INT32(0)
+    def _moves(self, t: Integer, inputs: Sequence[dict[str, Any]]) -> Integer:
+        code, word = self.code, self.code.integer(0)
         for k, cell_inputs in enumerate(inputs):
-            diag, up, left = (self.evaluate(offer, **cell_inputs) for offer in self.rule.offers.values())
-            for bit, (own, other) in enumerate([(up, left), (left, up)]):
-                wins = builder.and_(builder.fcmp_ordered("<", own, diag), builder.fcmp_ordered("<=", own, other))
-                bits = builder.zext(builder.bitcast(wins, ir.IntType(code.lanes)), INT32)
-                word = builder.or_(word, builder.shl(bits, INT32(bit * SHORT_BLOCK + k * code.lanes)))
+            r = code.lane_numbers * self.vectors + k
+            for part, bits in enumerate(self.formulas.move(2 * r <= t - self.slab.first, **cell_inputs)):
+                word |= bits.lane_bits() << part * SHORT_SLAB + k * code.lanes
         return word
 
-    def _within_limits(self, k: int, t: ir.Value, cell: ir.Value, before: ir.Value) -> ir.Value:
-        builder = self.code.builder
-        start, count, gone = (self.limits[field * self.vectors + k] for field in range(3))
-        idle = builder.select(builder.icmp_signed("==", t, gone), self.code.infinity, before)
-        return builder.select(builder.icmp_unsigned("<", builder.sub(t, start), count), cell, idle)
-
-
-class Border(Writer):
-    """border(p, points, count, cells) fills the first `count` cells of a border."""
-
-    def __init__(self, *writer: Any, border: Expression, features: int) -> None:
-        super().__init__(*writer)
-        self.border, self.features = border, features
-
-    def write(self) -> None:
-        code, border, features = self.code, self.border, self.features
-        _, points, count, cells = code.arguments
-        last = code.variables([code.constant(0)])
-        with code.loop(0, count) as position:
-            # A border does not depend on the other series' point, but may mention it.
-            point = Lookup(lambda feature: code.spread(code.memory(points, code.real)[position * features + feature]))
-            last[0] = self.evaluate(border, x=point, y=point, up=last[0], left=last[0], total=code.constant(0))
-            code.memory(cells, code.real)[position] = code.builder.extract_element(last[0], INT32(0))
-        code.give()
-
-
-class Finish(Writer):
-    """finish(p, cell, n, m) turns one last cell into the result."""
-
-    def write(self) -> None:
-        code = self.code
-        cell = code.memory(code.arguments[1], code.real)
-        n, m = (code.builder.sitofp(code.spread(length), code.reals) for length in code.arguments[2:])
-        result = code.evaluate(self.rule.finish, value=code.spread(cell[0]), n=n, m=m, p=self.parameters)
-        cell[0] = code.builder.extract_element(result, INT32(0))
-        code.give()
-
-
-def write_module(rule: Rule, machine: Machine, dtype: np.dtype, vectors: int, records_moves: bool) -> ir.Module:
-    module = ir.Module()
-    Sweep(module, "sweep", 15, rule, machine, dtype, vectors=vectors, records_moves=records_moves).write()
-    Border(module, "top_border", 4, rule, machine, dtype, border=rule.top_border, features=rule.y_features).write()
-    Border(module, "left_border", 4, rule, machine, dtype, border=rule.left_border, features=rule.x_features).write()
-    Finish(module, "finish", 4, rule, machine, dtype).write()
-    return module
-
-
-@compiled_once
-def compiled(rule: Rule, dtype: np.dtype, block: Block) -> Compiled:
-    machine = this_machine()
-    lanes = machine.vector_bytes // dtype.itemsize
-    # Each vector of a block takes four registers.
-    vectors = (6 if machine.has("avx512f") else 4) if block is Block.TALL else SHORT_BLOCK // lanes
-    loaded = machine.load(write_module(rule, machine, dtype, vectors, block is Block.TRACING))
-    addresses = [loaded.get_function_address(name) for name in ("sweep", "top_border", "left_border", "finish")]
-    slots = [r % vectors * lanes + r // vectors for r in range(vectors * lanes)]
-    return Compiled(np.array([*addresses, lanes, len(slots), rule.leading_gaps, *slots]), loaded)
+    def _within_limits(self, k: int, t: Integer, cell: ir.Value, before: ir.Value) -> ir.Value:
+        start, count, turns_infinite = (self.scratch.limits[field * self.vectors + k] for field in range(3))
+        return (t - start).in_range(count).select(cell, (t == turns_infinite).select(self.code.infinity, before))

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property, wraps
 from typing import TypeVar
 
+import numpy as np
 from llvmlite import binding, ir
 from numba.core import config
 from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 
 Code = TypeVar("Code")
+
+_loaded: list[binding.ExecutionEngine] = []  # Code is freed with its engine, and callers hold only addresses.
 
 if hasattr(os, "register_at_fork"):  # a fork waits for the compiler, or the child would inherit its lock for ever
     os.register_at_fork(
@@ -26,7 +29,7 @@ class Machine:
     triple: str
     cpu: str
     features: str  # LLVM's list, such as "+avx2,-avx512f"
-    # Twice the lanes and half the rows. A column's cells wait for one another, so this keeps the pipes fuller.
+    # Twice the lanes and half the rows. Each cell of a column waits for the one above, so two vectors run faster.
     doubled: bool = False
 
     def has(self, feature: str) -> bool:
@@ -36,6 +39,9 @@ class Machine:
     def vector_bytes(self) -> int:
         """One AVX-512 or AVX2 register, or two of NEON's, unless doubled."""
         return (64 if self.has("avx512f") else 32) << self.doubled
+
+    def lanes(self, dtype: np.dtype) -> int:
+        return self.vector_bytes // dtype.itemsize
 
     @property
     def rows(self) -> int:
@@ -55,12 +61,12 @@ class Machine:
         passes.getModulePassManager().run(parsed, passes)
         return parsed, target
 
-    def load(self, module: ir.Module) -> binding.ExecutionEngine:
-        """Compiles into this process. The code lives as long as the returned object."""
+    def load(self, module: ir.Module, name: str) -> int:
+        """Compiles into this process for good, and gives the address of one function."""
         with global_compiler_lock:  # Numba shares LLVM's global context with us
-            loaded = binding.create_mcjit_compiler(*self.optimise(module))
-            loaded.finalize_object()
-        return loaded
+            _loaded.append(engine := binding.create_mcjit_compiler(*self.optimise(module)))
+            engine.finalize_object()
+            return engine.get_function_address(name)
 
 
 @cache
@@ -71,16 +77,16 @@ def this_machine(doubled: bool = False) -> Machine:
 
 
 def compiled_once(build: Callable[..., Code]) -> Callable[..., Code]:
-    """Keeps loaded code for good. With functools.cache, two threads could both build, and one's code be freed."""
+    """Like functools.cache, but threads that ask at the same time wait for one build."""
     kept: dict[Hashable, Code] = {}
 
     @wraps(build)
-    def lookup(*key: Hashable) -> Code:
-        if (code := kept.get(key)) is not None:
+    def lookup(*arguments: Hashable, **keywords: Hashable) -> Code:
+        if (code := kept.get(key := (*arguments, *keywords.items()))) is not None:
             return code
         with global_compiler_lock:
             if key not in kept:
-                kept[key] = build(*key)
+                kept[key] = build(*arguments, **keywords)
             return kept[key]
 
     return lookup
