@@ -29,21 +29,21 @@ def summed_squares(x: Point, y: Point) -> Term:
 
 
 def squared(space: Space) -> Cost:
-    return Cost(summed_squares, squares=True, additive=True)
+    return Cost(summed_squares, squares=True, additive=True, power=2)
 
 
 def absolute(space: Space) -> Cost:
-    return Cost(summed_differences, additive=True, is_norm=True)
+    return Cost(summed_differences, additive=True, is_norm=True, power=1)
 
 
 def euclidean(space: Space) -> Cost:
     if space.channels == 1:
         return absolute(space)
-    return Cost(lambda x, y: sqrt(summed_squares(x, y)), squares=True, is_norm=True)
+    return Cost(lambda x, y: sqrt(summed_squares(x, y)), squares=True, is_norm=True, power=1)
 
 
 def largest_difference(space: Space) -> Cost:
-    return Cost(lambda x, y: fold(lambda total, a, b: maximum(total, abs(a - b)), x, y))
+    return Cost(lambda x, y: fold(lambda total, a, b: maximum(total, abs(a - b)), x, y), power=1)
 
 
 def cosine(space: Space) -> Cost:
@@ -54,7 +54,7 @@ def cosine(space: Space) -> Cost:
     def rounding(total: Array, terms: int) -> Array:
         return 2 * eps * (np.sqrt(2 * terms * total) + terms * eps)
 
-    return Cost(lambda x, y: summed_squares(x, y) * 0.5, embed=_directions, rounding=rounding)
+    return Cost(lambda x, y: summed_squares(x, y) * 0.5, embed=_directions, power=2, rounding=rounding)
 
 
 def _directions(frames: Array) -> Array:

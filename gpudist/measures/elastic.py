@@ -25,7 +25,7 @@ def dtw(space: Space, *, cost: str = "squared", root: bool | None = None) -> Rec
     def finish(value: Term, n: Term, m: Term) -> Term:
         return sqrt(value) if rooted else value
 
-    return Recurrence(between, cell, finish, sums_costs=True, **WELL_BEHAVED)
+    return Recurrence(between, cell, finish, sums_costs=True, at_least="sum", continuous=True, **WELL_BEHAVED)
 
 
 def erp(space: Space, *, gap: float | tuple[float, ...] | None = None, cost: str = "euclidean") -> Recurrence:
@@ -41,7 +41,7 @@ def erp(space: Space, *, gap: float | tuple[float, ...] | None = None, cost: str
     def to_gap(point: Point) -> Term:
         return between(point, origin)
 
-    return Recurrence(between, cell, pointwise=to_gap, leading_gaps=True, **WELL_BEHAVED)
+    return Recurrence(between, cell, pointwise=to_gap, leading_gaps=True, continuous=True, **WELL_BEHAVED)
 
 
 def edr(space: Space, *, epsilon: float, cost: str | None = None, per_length: bool = False) -> Recurrence:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,9 @@ class Cost:
     by_channel: bool = True  # as computed, it never falls when one feature of y moves away from x's
     additive: bool = False  # it is the sum over channels of the absolute differences, or of their squares
     is_norm: bool = False  # it is the L1 norm of the difference, or with `squares` the L2 norm
+    # It is this power of a norm of the features' differences, which is at most their L1 norm. Any `embed` gives
+    # features of at most 1.
+    power: Literal[1, 2] | None = None
     # How far the rounding of `embed` can move a sum of costs, from that sum and the number of its terms.
     rounding: Callable[[Any, int], Any] | None = None
 
@@ -100,7 +103,14 @@ class Recurrence(Record):
     leading_gaps: bool = False
     nonnegative: bool = False
     symmetric: bool = False
-    monotone: bool = False  # cell and finish never fall as a neighbour or the cost grows, and no step lowers a cell
+    # Cell and finish never fall as a neighbour or the cost grows, and no step lowers a cell. Every path runs from the
+    # table's first corner to its last, by the three usual steps. No search prunes without this.
+    monotone: bool = False
+    # The last cell is at least the sum, or the maximum, of the costs on some path from the first pair to the last.
+    at_least: Literal["sum", "maximum"] | None = None
+    # A step's price is made of constants and at most two costs, with no weight above 1 and no test that can jump. The
+    # features that those costs read are at most twice as large as the series' values.
+    continuous: bool = False
     sums_costs: bool = False  # the last cell is the plain sum of the costs on a path between the series as given
     counts: bool = False  # its cells count matches, so they must stay whole numbers
     edits: str | None = None

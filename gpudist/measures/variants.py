@@ -52,7 +52,7 @@ def wdtw(space: Space, *, g: float = 0.05, root: bool = True) -> Recurrence:
                 raise ValueError(f"{problem}, and {error}") from None
 
     table = Extras(1, lambda series: features.by_position(series, weights))
-    return replace(plain, cell=cell, extras=table, check=check, sums_costs=False)
+    return replace(plain, cell=cell, extras=table, check=check, sums_costs=False, at_least=None)
 
 
 def ddtw(space: Space, *, root: bool = True) -> Recurrence:
@@ -76,7 +76,10 @@ def frechet(space: Space, *, cost: str = "euclidean") -> Recurrence:
     def cell(x: Point, y: Point, diag: Term, up: Term, left: Term) -> Term:
         return maximum(between(x, y), minimum(diag, up, left))
 
-    return Recurrence(between, cell, lambda value, n, m: sqrt(value) if rooted else value, **WELL_BEHAVED)
+    def finish(value: Term, n: Term, m: Term) -> Term:
+        return sqrt(value) if rooted else value
+
+    return Recurrence(between, cell, finish, at_least="maximum", continuous=True, **WELL_BEHAVED)
 
 
 def msm(space: Space, *, c: float = 1.0) -> Recurrence:
@@ -98,8 +101,8 @@ def msm(space: Space, *, c: float = 1.0) -> Recurrence:
         by_up, by_left = split(x_direction * apart, x_most), split(y_direction * (y[0] - x[0]), y_most)
         return minimum(diag + abs(apart), up + by_up, left + by_left)
 
-    extras, channels = Extras(2, steps), space.channels
-    return Recurrence(costs.absolute(space), cell, extras=extras, per_channel=channels > 1, gain=2, **WELL_BEHAVED)
+    between, extras, several = costs.absolute(space), Extras(2, steps), space.channels > 1
+    return Recurrence(between, cell, extras=extras, per_channel=several, gain=2, continuous=True, **WELL_BEHAVED)
 
 
 def twe(space: Space, *, nu: float = 0.001, penalty: float = 1.0) -> Recurrence:
@@ -122,4 +125,4 @@ def twe(space: Space, *, nu: float = 0.001, penalty: float = 1.0) -> Recurrence:
     # The check for overflow sees neither the lags nor the price of a skip, but with modest options they cannot matter.
     gain = math.inf if max(nu, penalty) > 1e6 else 2
     extras, check = Extras(channels + 2, segments), features.exact_positions(space.dtype)
-    return Recurrence(between, cell, extras=extras, check=check, gain=gain, **WELL_BEHAVED)
+    return Recurrence(between, cell, extras=extras, check=check, gain=gain, continuous=True, **WELL_BEHAVED)

@@ -46,9 +46,8 @@ class Group(NamedTuple):
     scratch: RealVectors
     moves: Bytes  # at i * moves_stride + j, the two parts of `RuleCode.move`, each as `move_bits`
     moves_stride: Integer
-    out: RealVectors  # for the results
+    out: RealVectors  # for the results; where there are cutoffs, it arrives holding them
     size: Integer  # the pairs in the group; further lanes repeat the last
-    has_cutoffs: Integer  # whether `out` arrives holding each pair's cutoff
     stop: Bytes
 
     def column_at(self, i: Integer, bound: int) -> Integer:

@@ -27,6 +27,7 @@ class Method(StrEnum):
     """How a group's tables are computed."""
 
     FLOATS = "by the rule's cells"
+    PRUNED = "by those of the rule's cells that may lead to a result within the cutoff"
     RECORDING = "by the rule's cells, keeping two bits of each for the paths"
     BITS = "bit-parallel, for a rule with `edits`"
     LOCKSTEP = "only their diagonals, for a band of 0 and series of one length"
@@ -64,7 +65,6 @@ class TileArguments(NamedTuple):
     stop: Bytes
     window: WindowArguments
     setup: Setup
-    has_cutoffs: Integer
     recording: Recording
 
 
@@ -102,7 +102,6 @@ class _Dealer:
             moves_stride=tile.recording.moves_stride,
             out=out,
             size=count,
-            has_cutoffs=tile.has_cutoffs,
             stop=tile.stop,
         )
         code.call(tile.setup.solve, *group)
@@ -213,11 +212,11 @@ def _run(
     out: np.ndarray,
     recording: tuple[int, ...] = (0, 0, 0, 0),
 ) -> None:
-    if cutoffs is not None:
-        out[:] = cutoffs
+    if cutoffs is not None and method is Method.FLOATS:
+        out[:], method = cutoffs, Method.PRUNED
     n, m = int(x.lengths.max()) if x.ragged else x.longest, int(y.lengths.max()) if y.ragged else y.longest
     address, size, setup = _setup(loop, spec.rule, spec.window, out.dtype, method, doubled, n, m)
-    memory, settings = np.empty(size, np.uint8), (*setup, int(cutoffs is not None), *recording)
+    memory, settings = np.empty(size, np.uint8), (*setup, *recording)
     _launch(address, spec.parameters, x.arrays(), y.arrays(), out.ravel(), memory, stop, settings)
 
 
@@ -251,7 +250,8 @@ def _setup(
     elif method is Method.BITS:
         solve = compiled(bit_sweep.solve, dtype, doubled, rule=rule, banded=window.is_band)
     else:
-        solve = compiled(tables.solve, dtype, doubled, rule=rule, records_moves=method is Method.RECORDING)
+        kind = {"records_moves": method is Method.RECORDING, "has_cutoffs": method is Method.PRUNED}
+        solve = compiled(tables.solve, dtype, doubled, rule=rule, **kind)
     if method is Method.RECORDING:
         walk = compiled(walks.walk_group, dtype, doubled, marks_gaps=rule.leading_gaps)
     vectors = (

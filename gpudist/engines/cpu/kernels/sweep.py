@@ -35,6 +35,15 @@ class Slab(NamedTuple):
     cells: Memory  # cells[r + 1] is row r's cell in the column before; cells[0] is the one above them
 
 
+class Columns(NamedTuple):
+    """Those that a slab crosses. From `whole_begin` to `whole_end`, every row is inside the window in every lane."""
+
+    begin: Integer
+    whole_begin: Integer
+    whole_end: Integer
+    end: Integer
+
+
 class Sweep:
     def __init__(self, formulas: RuleCode, group: Group, scratch: Scratch, *, records_moves: bool) -> None:
         self.formulas, self.code, self.rule = formulas, formulas.code, formulas.rule
@@ -47,24 +56,31 @@ class Sweep:
         with code.loop(first, stop, self.rows) as i:
             height = (stop - i).at_most(self.rows)
             last = i + height - 1
-            # Both ends of a row grow with i, so the slab's first and last row bound it.
-            begin = group.column_at(i, ANY_LOWEST).at_least(0).at_most(m)
-            end = (group.column_at(last, ANY_HIGHEST) + 1).at_most(m).at_least(begin)
-            # In the columns whole_begin..whole_end - 1, every row is inside the window in every lane.
-            whole_begin = group.column_at(last, ALL_LOWEST).at_least(begin).at_most(end)
-            whole_end = (group.column_at(i, ALL_HIGHEST) + 1).at_most(end).at_least(whole_begin)
-            whole_end = (height >= self.rows).select(whole_end, whole_begin)
-
+            begin, whole_begin, whole_end, end = columns = self._columns(i, height, m)
             borders = [self.scratch.column[(i + r).at_most(last)] for r in range(self.rows)]
             lefts = [(begin > 0).select(code.infinity, border) for border in borders]
             slab = Slab(i, height, self._points(i, height), code.variables([row[begin], *lefts]))
             row[begin] = lefts[-1]
             is_one_band = ((group.limits_stride | group.lanes_differ) == 0) & (whole_begin < whole_end)
             self._window_edge(slab, begin, whole_begin, is_one_band, lambda step: range(step + 1))
-            for start, end_of_part, tie_goes_left in self._parts(slab, whole_begin, whole_end):
-                with code.loop(start, end_of_part) as j:  # the hot loop
-                    self._known_column(slab, j, range(self.rows), tie_goes_left)
-            self._window_edge(slab, whole_end, end, is_one_band, lambda step: range(step + 1, self.rows))
+            with code.when(self._whole_columns(slab, columns)):
+                self._window_edge(slab, whole_end, end, is_one_band, lambda step: range(step + 1, self.rows))
+
+    def _columns(self, i: Integer, height: Integer, m: Integer) -> Columns:
+        group, last = self.group, i + height - 1
+        # Both ends of a row grow with i, so the slab's first and last row bound it.
+        begin = group.column_at(i, ANY_LOWEST).at_least(0).at_most(m)
+        end = (group.column_at(last, ANY_HIGHEST) + 1).at_most(m).at_least(begin)
+        whole_begin = group.column_at(last, ALL_LOWEST).at_least(begin).at_most(end)
+        whole_end = (group.column_at(i, ALL_HIGHEST) + 1).at_most(end).at_least(whole_begin)
+        return Columns(begin, whole_begin, (height >= self.rows).select(whole_end, whole_begin), end)
+
+    def _whole_columns(self, slab: Slab, columns: Columns) -> Integer:
+        """Sweeps them, and says whether the columns after them are needed."""
+        for start, end, tie_goes_left in self._parts(slab, columns.whole_begin, columns.whole_end):
+            with self.code.loop(start, end) as j:  # the hot loop
+                self._known_column(slab, j, range(self.rows), tie_goes_left)
+        return columns.whole_end < columns.end
 
     def _parts(self, slab: Slab, begin: Integer, end: Integer) -> list[tuple[Integer, Integer, bool | None]]:
         """Ranges of columns, each with whether i <= j in all its cells. Only moves depend on that."""

@@ -9,12 +9,12 @@ from gpudist.engines.cpu.codegen.rule_code import Lookup, RuleCode
 from gpudist.engines.cpu.codegen.simd import Function
 from gpudist.engines.cpu.codegen.values import Integer, Memory
 from gpudist.engines.cpu.kernels.group import ANY_HIGHEST, ANY_LOWEST, Group
+from gpudist.engines.cpu.kernels.pruned_sweep import PrunedSweep
 from gpudist.engines.cpu.kernels.sweep import Scratch, Sweep
 from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
 
 _CELLS_BETWEEN_STOP_CHECKS = 2**20
-_CELLS_BETWEEN_CUTOFF_CHECKS = 1200  # a check costs a row and about 50 cells more
 _ROWS_AT_A_TIME = 24  # whole slabs on every machine
 
 
@@ -23,8 +23,8 @@ def scratch_size(rule: Rule, machine: Machine, n: int, m: int) -> int:
     return machine.rows * rule.x_features + 2 * (n + m) + 1
 
 
-def solve(code: Function, group: Group, *, rule: Rule, records_moves: bool) -> None:
-    """Gives each lane's result, or infinity in all lanes once every one is sure to exceed its cutoff."""
+def solve(code: Function, group: Group, *, rule: Rule, records_moves: bool, has_cutoffs: bool = False) -> None:
+    """Gives each lane's result. With cutoffs, a lane that exceeds its own may get infinity."""
     formulas, n, m = RuleCode(code, rule, group.p), group.lengths[0], group.lengths[1]
     most_n, most_m = n.greatest_lane(), m.greatest_lane()
     row = group.scratch.after(code.machine.rows * rule.x_features)
@@ -33,22 +33,27 @@ def solve(code: Function, group: Group, *, rule: Rule, records_moves: bool) -> N
     if rule.lagged:
         _fill_lags(formulas, group, scratch.lags, most_n, most_m)
 
-    most_rows = _rows_between_checks(code, group, most_m)
     done, last_cells = code.variable(0), code.variables([code.infinity])
+
+    def store_results() -> None:
+        results = formulas.finish(last_cells[0], n, m)
+        if has_cutoffs:
+            results = code.compare(last_cells[0], "==", code.infinity).select(code.infinity, results)
+        group.out.store_first(group.size, results)
+
+    pruned = PrunedSweep(formulas, group, scratch, most_m, store_results) if has_cutoffs else None
+    sweep = pruned or Sweep(formulas, group, scratch, records_moves=records_moves)
+    most_rows = _rows_between_checks(code, group, most_m)
     with code.loop_while(lambda: (done < most_n) & (group.stop[0] == 0)):
         # The sweep pauses wherever a lane's table ends, since the next row overwrites that lane's last cell.
         end = (n > done).select(n, most_n).least_lane().at_most(done + most_rows)
-        Sweep(formulas, group, scratch, records_moves=records_moves).write(done.now(), end, most_m)
+        sweep.write(done.now(), end, most_m)
         last_column = row.after(0, code.real).gather(m * code.lanes + code.lane_numbers)
+        if pruned:
+            last_column = pruned.retire(n == end, last_column)
         last_cells[0] = (n == end).select(last_column, last_cells[0])
         done.set(end)
-        with (
-            code.when((group.has_cutoffs > 0) & (end < most_n)),
-            code.when(_all_exceed_cutoffs(formulas, group, row, end - 1, most_m)),
-        ):
-            group.out.store_first(group.size, code.infinity)
-            code.give()
-    group.out.store_first(group.size, formulas.finish(last_cells[0], n, m))
+    store_results()
 
 
 def _fill_borders(formulas: RuleCode, group: Group, scratch: Scratch, n: Integer, m: Integer) -> None:
@@ -89,16 +94,4 @@ def _fill_lags(formulas: RuleCode, group: Group, lags: Memory, n: Integer, m: In
 def _rows_between_checks(code: Function, group: Group, m: Integer) -> Integer:
     band = group.limits[ANY_HIGHEST] - group.limits[ANY_LOWEST] + 1
     width = (group.limits_stride > 0).select(m, band.at_most(m))
-    cells = (group.has_cutoffs > 0).select(_CELLS_BETWEEN_CUTOFF_CHECKS, _CELLS_BETWEEN_STOP_CHECKS)
-    return ((cells // _ROWS_AT_A_TIME - 1) // width + 1) * _ROWS_AT_A_TIME
-
-
-def _all_exceed_cutoffs(formulas: RuleCode, group: Group, row: Memory, i: Integer, m: Integer) -> Integer:
-    """Every path crosses row i, and no step lowers a cell, so the row's least cell is a lower bound on the last."""
-    code, least = formulas.code, formulas.code.variables([formulas.code.infinity])
-    first, last = group.column_at(i, ANY_LOWEST).at_least(-1), group.column_at(i, ANY_HIGHEST).at_most(m - 1)
-    with code.loop(first, last + 1) as j:
-        least[0] = code.least(least[0], row[j + 1])
-    bound = formulas.finish(least[0], group.lengths[0], group.lengths[1])
-    exceeds = (group.lengths[0] > i) & code.compare(bound, ">", group.out.load_first(group.size))
-    return ~(~exceeds & (code.lane_numbers < group.size)).any()
+    return (code.integer(_CELLS_BETWEEN_STOP_CHECKS // _ROWS_AT_A_TIME - 1) // width + 1) * _ROWS_AT_A_TIME
