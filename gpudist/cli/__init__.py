@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, NoReturn
 
-from gpudist.cli import align, check, classify, demo, info, matrix, study
+from gpudist.cli import align, check, classify, cluster, demo, info, knn, matrix, search, study
 from gpudist.cli.errors import explain
 from gpudist.engines.base import DeviceError
 
@@ -23,7 +23,10 @@ COMMANDS = {
     "info": info,
     "classify": classify,
     "matrix": matrix,
+    "knn": knn,
+    "cluster": cluster,
     "align": align,
+    "search": search,
     "check": check,
     "study": study,
 }

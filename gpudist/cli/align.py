@@ -9,11 +9,10 @@ example:
 
 import argparse
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import gpudist
-from gpudist.cli.inputs import add_table_options, matched, read_one
+from gpudist.cli.inputs import add_one_series_options, read_pair
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
 from gpudist.core.scalars import whole_number
@@ -21,7 +20,6 @@ from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.files.output import check_destination, write_matrix
 from gpudist.plots import check_figure_path
 from gpudist.plots.alignment import plot_alignment
-from gpudist.preprocessing.gaps import filled
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,18 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the alignment in this .png, .pdf or .svg file")
     parser.add_argument("--fast", type=int, metavar="RADIUS", help="use FastDTW, which is approximate; 1 is usual")
     add_options(parser)
-    add_table_options(parser).add_argument(
-        "--channels-first", action=argparse.BooleanOptionalAction, help="each row is a channel rather than a time step"
-    )
+    add_one_series_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:
     options, paths, output = options_of(arguments), (arguments.X, arguments.Y), arguments.output
     _check(arguments)
-    (x, first), (y, second) = (read_one(name, path, arguments) for name, path in zip("XY", paths, strict=True))
-    y = matched(y, second, "X", first, arguments)
-    if arguments.fill_gaps:
-        x, y = (replace(series, values=filled(series)) for series in (x, y))
+    (x, _, first), (y, _, second) = read_pair(arguments)
 
     start = time.perf_counter()
     if arguments.fast is None:
@@ -54,7 +47,7 @@ def run(arguments: argparse.Namespace) -> Result:
     measure = describe_measure(arguments)
     if arguments.fast is not None:
         measure += f", approximated by FastDTW with radius {arguments.fast}"
-    lines = {"A": first.describe(), "B": second.describe(), "measure": measure}
+    lines = {"A": first, "B": second, "measure": measure}
     lines |= {"distance": f"{found.distance:.10g}", "time": f"{seconds:.2f} s", "path": f"{len(found.path):,} steps"}
     if output:
         write_matrix(output, found.path)

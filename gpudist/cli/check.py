@@ -12,7 +12,7 @@ import math
 from pathlib import Path
 
 import gpudist
-from gpudist.cli.inputs import FORMATS, add_file_options, collection, describe, read
+from gpudist.cli.inputs import FORMATS, add_file_options, read_sides
 from gpudist.cli.options import add_options, options_of
 from gpudist.cli.result import Result
 
@@ -25,9 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     options = options_of(arguments)
-    data = read(arguments.X, arguments)
-    report = gpudist.crosscheck(collection("X", data, arguments.X, arguments), arguments.metric, **options)
-    understood = describe(data, arguments.X, arguments)
+    ((series, _, understood),) = read_sides(arguments, "X")
+    report = gpudist.crosscheck(series, arguments.metric, **options)
     engines = [
         {
             "name": engine.name,

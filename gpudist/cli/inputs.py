@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpudist.cli.options import given
 from gpudist.core import intake
@@ -12,7 +12,8 @@ from gpudist.files import READERS, Loaded
 from gpudist.files import read as read_file
 from gpudist.files.choices import Choices
 from gpudist.files.npy import read_array, read_npy
-from gpudist.preprocessing.gaps import fill_gaps
+from gpudist.preprocessing.gaps import fill_gaps, filled
+from gpudist.preprocessing.normalize import checked_and_normalized
 
 FORMATS = "a .csv, .tsv, UCR text or .parquet table, wide or long; .ts; .tsf; .arff; or .npy"
 COLUMN_OPTIONS = ("labelled", "label_column", "id_column", "time_column", "columns", "by_column")
@@ -20,11 +21,25 @@ FILE_OPTIONS = (*COLUMN_OPTIONS, "skip_rows", "decimal", "day_first", "calendar"
 _SWITCH = argparse.BooleanOptionalAction
 
 
-def add_table_options(parser: argparse.ArgumentParser) -> Any:
+class Side(NamedTuple):
+    """The series of one file."""
+
+    series: Collection  # as the calls take them
+    data: Loaded
+    description: str
+
+    def names(self) -> list[str] | list[int]:
+        """The series' ids, or else their positions from 0."""
+        return list(range(len(self.series))) if self.data.ids is None else list(map(str, self.data.ids))
+
+
+def add_table_options(parser: argparse.ArgumentParser, *, normalizes: bool = True) -> Any:
     """The flags for any file, whether it holds one series or many. Gives their group."""
     group = parser.add_argument_group("files (a COLUMN of a table is a heading, a number from 1, or last)")
     add = group.add_argument
     add("--fill-gaps", action="store_true", help="fill missing values with straight lines")
+    if normalizes:
+        add("--znormalize", action="store_true", help="give each series' channels a mean of 0 and a deviation of 1")
     add("--skip-rows", type=int, metavar="N", help="ignore the first N lines of text files")
     add("--columns", type=_list, metavar="COLUMN,...", help="the values: x,y or 2,3 or 3-20")
     add("--time-column", metavar="COLUMN", help="the times that order the rows")
@@ -34,9 +49,9 @@ def add_table_options(parser: argparse.ArgumentParser) -> Any:
     return group
 
 
-def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = False) -> None:
+def add_file_options(parser: argparse.ArgumentParser, *, needs_labels: bool = False, normalizes: bool = True) -> None:
     parser.set_defaults(expects="labelled" if needs_labels else "any")
-    add = add_table_options(parser).add_argument
+    add = add_table_options(parser, normalizes=normalizes).add_argument
     add("--padded", action=_SWITCH, help="NaN at the end of a series is padding, not a gap")
     add("--labels", dest="labelled", action="store_const", const=True, help="the first column of a table is a label")
     add("--no-labels", dest="labelled", action="store_const", const=False, help="that column is a sample")
@@ -52,8 +67,49 @@ def _list(text: str) -> list[str]:
     return text.split(",")
 
 
+def add_one_series_options(parser: argparse.ArgumentParser, *, normalizes: bool = True) -> None:
+    add = add_table_options(parser, normalizes=normalizes).add_argument
+    add("--channels-first", action=_SWITCH, help="each row is a channel rather than a time step")
+
+
+def read_sides(arguments: argparse.Namespace, names: str = "XY", *, mapped: bool = False) -> list[Side]:
+    """The files among `names` that were given. The first one settles the order of the channels.
+
+    With `mapped`, a .npy file stays on the disk.
+    """
+    sides: list[Side] = []
+    for name in names:
+        if path := getattr(arguments, name):
+            data, channels_first = read(path, arguments, mapped=mapped), _channels_first(path, arguments)
+            series = intake.many_series(name, data.series, channels_first)
+            sides.append(_side(series, data, data.describe(channels_first), sides, arguments))
+    return sides
+
+
+def read_pair(arguments: argparse.Namespace, *, keeps_gaps: bool = False) -> list[Side]:
+    """The files X and Y, which hold one series each. With `keeps_gaps`, Y may have missing values."""
+    sides: list[Side] = []
+    for name in "XY":
+        refuse_gaps = not (arguments.fill_gaps or (keeps_gaps and name == "Y"))
+        series, data = _read_one(name, getattr(arguments, name), arguments, refuse_gaps=refuse_gaps)
+        series = replace(series, values=filled(series)) if arguments.fill_gaps else series
+        sides.append(_side(series, data, data.describe(), sides, arguments))
+    return sides
+
+
+def _side(series: Collection, data: Loaded, description: str, earlier: list[Side], arguments: Any) -> Side:
+    if earlier and not arguments.columns:  # With --columns, the user has chosen the order of the channels.
+        first, headed = earlier[0], replace(series, headings=tuple(data.channels or ()))
+        series = replace(intake.with_headings(headed, first.series.name, first.data.channels), headings=None)
+    if getattr(arguments, "znormalize", False):
+        if getattr(arguments, "time_channel", None) is not None or getattr(arguments, "cost", None) == "haversine":
+            raise ValueError("--znormalize would change the times or the degrees that this measure reads; drop it")
+        series = replace(series, values=checked_and_normalized(series))
+        description += "; z-normalised"
+    return Side(series, data, description)
+
+
 def read(path: Path, arguments: argparse.Namespace, *, mapped: bool = False) -> Loaded:
-    """With `mapped`, a .npy file stays on the disk."""
     choices = _choices(path, arguments)
     if mapped and _is_npy(path) and not choices.for_tables():
         data = read_npy(path, choices.padded, mapped=True)
@@ -62,16 +118,16 @@ def read(path: Path, arguments: argparse.Namespace, *, mapped: bool = False) -> 
     if not arguments.fill_gaps:
         return data
     try:
-        filled = Loaded(fill_gaps(data.series, channels_first=_channels_first(path, arguments)), data.labels)
+        whole = Loaded(fill_gaps(data.series, channels_first=_channels_first(path, arguments)), data.labels)
     except ValueError as error:
         raise ValueError(f"{path}: {str(error).replace(' of X', '')}") from None
-    vars(filled).update(vars(data))
-    return filled
+    vars(whole).update(vars(data))
+    return whole
 
 
-def read_one(name: str, path: Path, arguments: argparse.Namespace) -> tuple[Collection, Loaded]:
+def _read_one(name: str, path: Path, arguments: argparse.Namespace, *, refuse_gaps: bool) -> tuple[Collection, Loaded]:
     """The one series of a file, and that file as it was understood. `name` is X or Y."""
-    choices = replace(_choices(path, arguments), expects="one series", refuse_gaps=not arguments.fill_gaps)
+    choices = replace(_choices(path, arguments), expects="one series", refuse_gaps=refuse_gaps)
     if _is_npy(path) and not choices.for_tables():
         array = read_array(path)
         data = Loaded(array if array.ndim == 3 else array[None], None)
@@ -88,23 +144,6 @@ def read_one(name: str, path: Path, arguments: argparse.Namespace) -> tuple[Coll
     understood = Loaded(series.values[None], None)
     understood.channels, understood.ignored = None if channels_first else channels, data.ignored
     return series, understood
-
-
-def collection(name: str, data: Loaded, path: Path, arguments: argparse.Namespace) -> Collection:
-    """The series as the calls take them. `name` is X or Y."""
-    return intake.many_series(name, data.series, _channels_first(path, arguments))
-
-
-def matched(series: Collection, data: Loaded, other: str, like: Loaded, arguments: argparse.Namespace) -> Collection:
-    """`series`, which was read as `data`, with its channels in the order of the same headings in `like`."""
-    if arguments.columns:  # The user has chosen the order.
-        return series
-    headed = replace(series, headings=tuple(data.channels or ()))
-    return replace(intake.with_headings(headed, other, like.channels), headings=None)
-
-
-def describe(data: Loaded, path: Path, arguments: argparse.Namespace) -> str:
-    return data.describe(_channels_first(path, arguments))
 
 
 def _is_npy(path: Path) -> bool:

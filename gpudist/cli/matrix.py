@@ -10,16 +10,19 @@ example:
 
 import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import gpudist
-from gpudist.cli.inputs import FORMATS, add_file_options, collection, describe, matched, read
+from gpudist.cli.inputs import FORMATS, Side, add_file_options, read_sides
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
 from gpudist.cli.scheduler import add_scheduler_option, connected
-from gpudist.files.output import check_destination, write_matrix
+from gpudist.files.output import check_destination, inert, write_matrix, write_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, help="a .npy, .csv or .tsv file; .npy may be larger than memory"
     )
     parser.add_argument("--condensed", action="store_true", help="only the pairs i < j of FILE, in SciPy's order")
+    parser.add_argument(
+        "--ids",
+        action=argparse.BooleanOptionalAction,
+        help="head the rows and columns of a .csv or .tsv output with the series' ids; default: if the series have ids",
+    )
     add_scheduler_option(parser)
     add_options(parser)
     add_file_options(parser)
@@ -40,19 +48,20 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.condensed and arguments.Y:
         raise ValueError("--condensed takes one file")
     check_destination(output, inputs=paths)
-    sides = [read(path, arguments, mapped=True) for path in paths]
-    collections = [
-        collection(name, side, path, arguments) for name, side, path in zip("XY", sides, paths, strict=False)
-    ]
-    collections[1:] = [matched(other, sides[1], "X", sides[0], arguments) for other in collections[1:]]
-    understood = [describe(side, path, arguments) for side, path in zip(sides, paths, strict=True)]
-    call: Callable[..., Any] = gpudist.pdist if arguments.condensed else gpudist.cdist
     direct = output.suffix.lower() == ".npy"
+    if direct and arguments.ids:
+        raise ValueError("--ids needs a .csv or .tsv output")
+    sides = read_sides(arguments, mapped=True)
+    collections, understood = [side.series for side in sides], [side.description for side in sides]
+    call: Callable[..., Any] = gpudist.pdist if arguments.condensed else gpudist.cdist
+    has_ids = any(side.data.ids is not None for side in sides) if arguments.ids is None else arguments.ids
 
     start = time.perf_counter()
     with connected(arguments) as client:
         result = call(*collections, metric=arguments.metric, out=output if direct else None, client=client, **options)
-    if not direct:
+    if not direct and has_ids:
+        write_table(output, _with_ids(result, sides))
+    elif not direct:
         write_matrix(output, result[:, None] if arguments.condensed else result)
     shape, dtype = result.shape, str(result.dtype)
     seconds = time.perf_counter() - start
@@ -66,3 +75,14 @@ def run(arguments: argparse.Namespace) -> Result:
     }
     fields = {"metric": arguments.metric, "options": options, "output": str(output), "shape": shape, "dtype": dtype}
     return Result(aligned(lines), fields | {"seconds": seconds, "read": understood})
+
+
+def _with_ids(result: np.ndarray, sides: list[Side]) -> Iterator[list[Any]]:
+    """A matrix under a header, with an id before each row. A condensed one becomes a list of pairs."""
+    rows, columns = ([inert(str(name)) for name in side.names()] for side in (sides[0], sides[-1]))
+    if result.ndim == 2:
+        yield ["id", *columns]
+        yield from ([name, *row.tolist()] for name, row in zip(rows, result, strict=True))
+    else:
+        yield ["first", "second", "distance"]
+        yield from ([*pair, float(distance)] for pair, distance in zip(combinations(rows, 2), result, strict=True))

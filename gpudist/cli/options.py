@@ -14,19 +14,25 @@ LIBRARY_OPTIONS = (*OPTIONS, *WINDOW_OPTIONS, *ENGINE_OPTIONS, "channels_first")
 
 
 def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "-" * min(2, len(name)) + name.replace("_", "-")
 
 
-def add_options(parser: argparse.ArgumentParser, default_dtype: str = "float64, or float32 for float32 files") -> None:
-    summaries = "\n".join(f"  {name:9} {measure.summary}" for name, measure in METRICS.items())
+def add_options(
+    parser: argparse.ArgumentParser,
+    default_dtype: str = "float64, or float32 for float32 files",
+    metrics: Iterable[str] = METRICS,
+    options: Iterable[str] = OPTIONS,
+) -> None:
+    summaries = "\n".join(f"  {name:9} {METRICS[name].summary}" for name in metrics)
     group = parser.add_argument_group("measure", summaries.replace("%", "%%"))
-    group.add_argument("--metric", choices=METRICS, default="dtw", help="default: dtw")
-    for name, option in OPTIONS.items():
+    group.add_argument("--metric", choices=list(metrics), default="dtw", help="default: dtw")
+    for name in options:
+        option = OPTIONS[name]
         kind: dict[str, Any] = (
             {"action": argparse.BooleanOptionalAction} if option.parse is bool else {"type": option.parse}
         )
         group.add_argument(
-            flag_of(name), help=f"{option.help}. For {takers(name, METRICS, _shown)}".replace("%", "%%"), **kind
+            flag_of(name), help=f"{option.help}. For {takers(name, metrics, _shown)}".replace("%", "%%"), **kind
         )
 
     window = parser.add_argument_group("warping window (one at most; default: none)").add_mutually_exclusive_group()
@@ -56,7 +62,7 @@ def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keyword options for a library call. Those of the wrong measure are refused before any file is read."""
     defaults = METRICS[arguments.metric].defaults
     for name, option in OPTIONS.items():
-        if getattr(arguments, name) is None:
+        if getattr(arguments, name, None) is None:
             if defaults.get(name) is inspect.Parameter.empty:
                 raise ValueError(f"--metric {arguments.metric} needs {flag_of(name)}: {option.help}")
         elif name not in defaults:

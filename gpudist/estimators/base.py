@@ -59,7 +59,8 @@ class SeriesEstimator(BaseEstimator):
         """A 2-D table on the host follows scikit-learn's rules for columns. Other collections may differ in length."""
         if not reset:
             check_is_fitted(self)
-        is_table = not (intake.holds_series_apart(X) or on_gpu(X) or np.ma.isMA(X)) and getattr(X, "ndim", 2) < 3
+        is_collection = isinstance(X, Collection) or intake.holds_series_apart(X)
+        is_table = not (is_collection or on_gpu(X) or np.ma.isMA(X)) and getattr(X, "ndim", 2) < 3
         channels_first = optional_flag("channels_first", self._options().get("channels_first"))
         if is_table:
             frames.axes_of("X", X, channels_first, single=False)  # scikit-learn would drop the labels unread.

@@ -1,11 +1,13 @@
-"""Writing a matrix so that its file is either complete or untouched."""
+"""Writing a matrix or a table so that its file is either complete or untouched."""
 
 import csv
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +15,14 @@ DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (".npy", *DELIMITERS)
 
 
-def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise ValueError(f"{path}: the output's name must end in one of {', '.join(SUFFIXES)}")
+# What a spreadsheet shows unchanged: a short whole number, or a word that is no date (MAR1) and no truth value.
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_PLAIN = re.compile(rf"0|-?[1-9][0-9]{{0,10}}|(?!(true|false|{_MONTH}[\W\d]+)$)[^\W\d].*|", re.IGNORECASE | re.DOTALL)
+
+
+def check_destination(path: Path, inputs: Iterable[Path] = (), suffixes: Iterable[str] = SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"{path}: the output's name must end in one of {', '.join(suffixes)}")
     if path.exists() and not path.is_file():
         raise ValueError(f"{path}: exists and is not an ordinary file")
     if not path.parent.is_dir():
@@ -26,15 +33,23 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 def write_matrix(path: Path, matrix: np.ndarray) -> None:
     check_destination(path)
-    delimiter = DELIMITERS.get(path.suffix.lower())
-    with draft_of(path) as draft:
-        if delimiter is None:
-            with draft.open("wb") as binary:
-                np.save(binary, matrix)
-        else:
-            with draft.open("w", newline="") as file:
-                # Python prints a float with the fewest digits that read back exactly.
-                csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(row.tolist() for row in matrix)
+    if path.suffix.lower() in DELIMITERS:
+        write_table(path, (row.tolist() for row in matrix))
+    else:
+        with draft_of(path) as draft, draft.open("wb") as file:
+            np.save(file, matrix)
+
+
+def write_table(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    """Floats get the fewest digits that read back exactly. Users' text must come through `inert`."""
+    delimiter = DELIMITERS[path.suffix.lower()]
+    with draft_of(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(rows)
+
+
+def inert(text: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would take it for a formula, a date or another number."""
+    return text if _PLAIN.fullmatch(text) else f"'{text}"
 
 
 @contextmanager

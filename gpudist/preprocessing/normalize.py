@@ -37,10 +37,10 @@ def znormalize(X: CollectionLike | SeriesLike | Tensor, *, channels_first: bool 
     array([[-1.,  1.],
            [ 0.,  0.]])
     """
-    return each_series(_checked_and_normalized, X, channels_first)
+    return each_series(checked_and_normalized, X, channels_first)
 
 
-def _checked_and_normalized(series: Collection) -> Array:
+def checked_and_normalized(series: Collection) -> Array:
     if series.longest == 1 and len(series) > 1:
         raise ValueError(
             f"X reads as {len(series):,} series of one point, which would all become 0. "

@@ -11,7 +11,7 @@ import pytest
 
 import gpudist as gd
 from gpudist.cli.align import add_arguments
-from gpudist.cli.inputs import read_one
+from gpudist.cli.inputs import read_pair
 from gpudist.plots.alignment import plot_alignment
 from tests.cases import walks
 
@@ -95,15 +95,13 @@ def test_what_could_be_misread_is_refused(command, text, message):
 def test_the_flag_that_a_refusal_names_settles_it(command, text, flags, expected):
     Path("series.csv").write_text(text)
     assert flags in command("align series.csv series.csv").err
-    np.testing.assert_equal(
-        read_one("X", Path("series.csv"), parsed(flags))[0].values, np.reshape(expected, (len(expected), -1))
-    )
+    np.testing.assert_equal(read_pair(parsed(flags))[0].series.values, np.reshape(expected, (len(expected), -1)))
 
 
 def parsed(flags):
     parser = argparse.ArgumentParser()
     add_arguments(parser)
-    return parser.parse_args(["a", "b", *shlex.split(flags)])
+    return parser.parse_args(["series.csv", "series.csv", *shlex.split(flags)])
 
 
 def test_it_says_what_it_read(command):

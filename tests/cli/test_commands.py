@@ -24,7 +24,7 @@ def test_help_lists_every_command(run):
     assert all(name in run("").err for name in COMMANDS)
 
 
-@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"info", "study"}))
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"info", "study", "cluster"}))
 def test_help_lists_every_measure_and_option(run, command):
     status, out, _ = run(command, "--help")
     assert status == 0

@@ -1,9 +1,8 @@
 """What the studies of Ding et al. share: their arguments, their data sets, and their files."""
 
 import argparse
-import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from gpudist.cli.inputs import add_file_options, read
 from gpudist.cli.result import Result
 from gpudist.core.scalars import whole_number
 from gpudist.datasets import Dataset
-from gpudist.files.output import check_destination, draft_of
+from gpudist.files.output import check_destination, inert, write_table
 from gpudist.plots import require_matplotlib
 from gpudist.runtime.progress import progress_bar
 from gpudist.study.sets import find_sets
@@ -31,7 +30,7 @@ def add_common_arguments(parser: argparse.ArgumentParser, *, needs_data: bool) -
             help="a folder of NAME/NAME_TRAIN.tsv and _TEST.tsv, or one labelled file",
         )
         add("--sets", nargs="+", metavar="NAME", help="default: all in the folder")
-        add_file_options(parser, needs_labels=True)
+        add_file_options(parser, needs_labels=True, normalizes=False)
     add("-o", "--output", type=Path, metavar="FOLDER", required=True, help="for the results")
     add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
@@ -84,7 +83,7 @@ class Report:
         """`fields` are for --json, and by default hold the rows of the first table."""
         output, names = self._arguments.output, list(self._tables)
         for name, table in zip(names, tables, strict=True):
-            _write_csv(output / name, table)
+            write_table(output / name, (map(_cell, row) for row in table))
         if self._figure:
             (output / self._figure).unlink(missing_ok=True)  # one from an earlier run would not match the tables
         if draw:
@@ -103,13 +102,7 @@ class Report:
         return Result("\n\n".join(filter(None, parts)), fields)
 
 
-def _write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    with draft_of(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(map(_inert, row) for row in rows)
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet may read text that starts with no letter as a formula, a number or a date."""
-    if isinstance(value, str) and not value[:1].isalpha():
-        return f"'{value}"
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return inert(value)
     return float(f"{value:.6g}") if isinstance(value, float) else value
