@@ -21,7 +21,9 @@ from gpudist.representations import representation
 from gpudist.representations.base import Representation
 from gpudist.representations.index import Index
 from gpudist.runtime.large.grid import Block
-from gpudist.subsequences.search import Matches, search
+from gpudist.subsequences.matches import Matches
+from gpudist.subsequences.profile import Profile, profile
+from gpudist.subsequences.search import search
 from gpudist.tuning.evaluation import BestBand, Evaluation, best_band, evaluate
 from gpudist.validation import EngineCheck, Report, crosscheck
 
@@ -42,6 +44,7 @@ __all__ = [
     "Matches",
     "Metric",
     "Neighbours",
+    "Profile",
     "Report",
     "Representation",
     "SeriesLike",
@@ -66,6 +69,7 @@ __all__ = [
     "metrics",
     "paired",
     "pdist",
+    "profile",
     "representation",
     "search",
     "warp",

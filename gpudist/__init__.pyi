@@ -1,4 +1,5 @@
 # Written by `python -m tools.stubs`. Do not edit it; after a merge conflict, run that again.
+# mypy: disable-error-code="overload-overlap"
 """Fast, exact distances between time series, with the same results on GPUs and CPUs."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -16,17 +17,18 @@ from gpudist.preprocessing.normalize import znormalize as znormalize
 from gpudist.representations.base import Representation as Representation
 from gpudist.representations.index import Index as Index
 from gpudist.runtime.large.grid import Block as Block
-from gpudist.subsequences.search import Matches as Matches
+from gpudist.subsequences.matches import Matches as Matches
+from gpudist.subsequences.profile import Profile as Profile
 from gpudist.tuning.evaluation import BestBand as BestBand, Evaluation as Evaluation
 from gpudist.validation import EngineCheck as EngineCheck, Report as Report
 from numpy.typing import DTypeLike
 from typing import Any, Literal, overload
 
 __all__ = ['Alignment', 'Alignments', 'BestBand', 'Block', 'CollectionLike', 'Device', 'DeviceError', 'EngineCheck',
-    'Evaluation', 'Index', 'Loaded', 'Matches', 'Metric', 'Neighbours', 'Report', 'Representation', 'SeriesLike',
-    'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist', 'crosscheck', 'define', 'devices',
-    'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded', 'knn', 'load', 'lower_bound',
-    'metrics', 'paired', 'pdist', 'representation', 'search', 'warp', 'znormalize']
+    'Evaluation', 'Index', 'Loaded', 'Matches', 'Metric', 'Neighbours', 'Profile', 'Report', 'Representation',
+    'SeriesLike', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist', 'crosscheck', 'define',
+    'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded', 'knn', 'load',
+    'lower_bound', 'metrics', 'paired', 'pdist', 'profile', 'representation', 'search', 'warp', 'znormalize']
 __version__: str
 
 @overload
@@ -1485,6 +1487,159 @@ def pdist(
     array([14., 75., 29.])
     """
 
+@overload
+def profile(
+    series: Tensor | Sequence[Tensor], length: int, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
+    'dissim'] | str = 'dtw', *, other: SeriesLike | None = None, k: int = 1, exclusion: int | None = None,
+    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+) -> Profile[Tensor, Tensor]:
+    """The matrix profile: for each window of a series, the nearest other windows, with ties to the lowest start.
+
+    A window that holds a gap (NaN) has no neighbour, and is none.
+
+    Parameters:
+        series: a long series, (time,) or (time, channels).
+        length: the points in a window.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        other: the series in which to look for the neighbours. By default it is `series` itself.
+        k: how many neighbours to find for each window.
+        exclusion: within one series, the least distance from a window's start to its neighbour's. By default it is
+            `length`, so that they share no point.
+        normalize_windows: whether each window goes through `znormalize`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        per_length: divide by the longer length. For edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        p: the power of the norm. For minkowski (default 2.0).
+        weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        method: what to give of the integral: exact, trapezoid, error_bound. For dissim (default 'exact').
+        times: the times of the points, where all series share them. For dissim.
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        euclidean: The root of the summed squared differences.
+        manhattan: The sum of the absolute differences.
+        chebyshev: The largest absolute difference.
+        minkowski: The p-th root of the summed p-th powers of the absolute differences.
+        dissim: The area between two series that are linear between their points.
+
+    >>> found = profile([0, 1, 3, 9, 0, 1, 3, 2], 3)
+    >>> found.motifs().starts.tolist(), found.discords().starts.tolist()
+    ([[0, 4]], [3])
+    """
+@overload
+def profile(
+    series: SeriesLike, length: int, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
+    'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *,
+    other: SeriesLike | None = None, k: int = 1, exclusion: int | None = None, normalize_windows: bool = True,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
+) -> Profile:
+    """The matrix profile: for each window of a series, the nearest other windows, with ties to the lowest start.
+
+    A window that holds a gap (NaN) has no neighbour, and is none.
+
+    Parameters:
+        series: a long series, (time,) or (time, channels).
+        length: the points in a window.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        other: the series in which to look for the neighbours. By default it is `series` itself.
+        k: how many neighbours to find for each window.
+        exclusion: within one series, the least distance from a window's start to its neighbour's. By default it is
+            `length`, so that they share no point.
+        normalize_windows: whether each window goes through `znormalize`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        per_length: divide by the longer length. For edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        p: the power of the norm. For minkowski (default 2.0).
+        weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        method: what to give of the integral: exact, trapezoid, error_bound. For dissim (default 'exact').
+        times: the times of the points, where all series share them. For dissim.
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        euclidean: The root of the summed squared differences.
+        manhattan: The sum of the absolute differences.
+        chebyshev: The largest absolute difference.
+        minkowski: The p-th root of the summed p-th powers of the absolute differences.
+        dissim: The area between two series that are linear between their points.
+
+    >>> found = profile([0, 1, 3, 9, 0, 1, 3, 2], 3)
+    >>> found.motifs().starts.tolist(), found.discords().starts.tolist()
+    ([[0, 4]], [3])
+    """
+
 def representation(
     name: Literal['dft', 'dct', 'dwt', 'paa', 'apca', 'chebyshev', 'ipla', 'sax', 'svd'] | str,
     coefficients: int = 8, *, skip_mean: bool | None = None, symbols: int | None = None
@@ -1505,9 +1660,9 @@ def representation(
 
 @overload
 def search(
-    query: Tensor | Sequence[Tensor], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale',
-    'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim'] | str = 'dtw', *, k: int = 1, normalize_windows: bool = True, band: int | None = None,
+    query: Tensor, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
+    'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *,
+    k: int | None = None, radius: float | None = None, normalize_windows: bool = True, band: int | None = None,
     band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
@@ -1517,15 +1672,16 @@ def search(
     c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
     'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
 ) -> Matches[Tensor, Tensor]:
-    """The k windows of a series, each as long as the query, that are nearest to it and share no point.
+    """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
-    Windows are taken best first, with ties to the lowest start.
+    Windows are taken best first, with ties to the lowest start. Those that hold a gap (NaN) are skipped.
 
     Parameters:
-        query: the series to look for, (time,) or (time, channels).
+        query: the series to look for, (time,) or (time, channels). A collection of them gives a list of results.
         series: the series to look in, of any length.
         metric: one of the metrics below, or the name of a measure from `define`.
-        k: how many windows to find. There are fewer only if those taken leave no room for another.
+        k: the most windows to find. By default it is 1, or with a radius, all that are within it.
+        radius: the greatest distance of a match. To limit warping, use `band`.
         normalize_windows: whether the query and each window go through `znormalize`.
         band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
         band_fraction: in place of `band`, the radius as a share of the longer length.
@@ -1576,27 +1732,174 @@ def search(
     """
 @overload
 def search(
-    query: SeriesLike, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
+    query: Sequence[Tensor], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
     'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw',
-    *, k: int = 1, normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    *, k: int | None = None, radius: float | None = None, normalize_windows: bool = True, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
     weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
     c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
     'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
-) -> Matches:
-    """The k windows of a series, each as long as the query, that are nearest to it and share no point.
+) -> list[Matches[Tensor, Tensor]]:
+    """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
-    Windows are taken best first, with ties to the lowest start.
+    Windows are taken best first, with ties to the lowest start. Those that hold a gap (NaN) are skipped.
 
     Parameters:
-        query: the series to look for, (time,) or (time, channels).
+        query: the series to look for, (time,) or (time, channels). A collection of them gives a list of results.
         series: the series to look in, of any length.
         metric: one of the metrics below, or the name of a measure from `define`.
-        k: how many windows to find. There are fewer only if those taken leave no room for another.
+        k: the most windows to find. By default it is 1, or with a radius, all that are within it.
+        radius: the greatest distance of a match. To limit warping, use `band`.
+        normalize_windows: whether the query and each window go through `znormalize`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        per_length: divide by the longer length. For edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        p: the power of the norm. For minkowski (default 2.0).
+        weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        method: what to give of the integral: exact, trapezoid, error_bound. For dissim (default 'exact').
+        times: the times of the points, where all series share them. For dissim.
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        euclidean: The root of the summed squared differences.
+        manhattan: The sum of the absolute differences.
+        chebyshev: The largest absolute difference.
+        minkowski: The p-th root of the summed p-th powers of the absolute differences.
+        dissim: The area between two series that are linear between their points.
+
+    >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
+    Matches(distances=array([0.]), starts=array([2]))
+    """
+@overload
+def search(
+    query: Sequence[SupportsArray], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
+    'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None, normalize_windows: bool = True,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
+) -> list[Matches]:
+    """The windows of a series, each as long as the query, that are nearest to it and share no point.
+
+    Windows are taken best first, with ties to the lowest start. Those that hold a gap (NaN) are skipped.
+
+    Parameters:
+        query: the series to look for, (time,) or (time, channels). A collection of them gives a list of results.
+        series: the series to look in, of any length.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        k: the most windows to find. By default it is 1, or with a radius, all that are within it.
+        radius: the greatest distance of a match. To limit warping, use `band`.
+        normalize_windows: whether the query and each window go through `znormalize`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        per_length: divide by the longer length. For edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        p: the power of the norm. For minkowski (default 2.0).
+        weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        method: what to give of the integral: exact, trapezoid, error_bound. For dissim (default 'exact').
+        times: the times of the points, where all series share them. For dissim.
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        euclidean: The root of the summed squared differences.
+        manhattan: The sum of the absolute differences.
+        chebyshev: The largest absolute difference.
+        minkowski: The p-th root of the summed p-th powers of the absolute differences.
+        dissim: The area between two series that are linear between their points.
+
+    >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
+    Matches(distances=array([0.]), starts=array([2]))
+    """
+@overload
+def search(
+    query: SeriesLike | CollectionLike, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale',
+    'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
+    'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None, normalize_windows: bool = True,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
+) -> Matches:
+    """The windows of a series, each as long as the query, that are nearest to it and share no point.
+
+    Windows are taken best first, with ties to the lowest start. Those that hold a gap (NaN) are skipped.
+
+    Parameters:
+        query: the series to look for, (time,) or (time, channels). A collection of them gives a list of results.
+        series: the series to look in, of any length.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        k: the most windows to find. By default it is 1, or with a radius, all that are within it.
+        radius: the greatest distance of a match. To limit warping, use `band`.
         normalize_windows: whether the query and each window go through `znormalize`.
         band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
         band_fraction: in place of `band`, the radius as a share of the longer length.

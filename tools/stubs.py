@@ -14,13 +14,14 @@ from typing import Any
 
 PACKAGES = ("gpudist", "gpudist.estimators")
 HEADER = "# Written by `python -m tools.stubs`. Do not edit it; after a merge conflict, run that again."
+HEADER += '\n# mypy: disable-error-code="overload-overlap"'  # a list of arrays could also be the points of one series
 
 # For names that the tables of options, or this program, put into a signature.
 _IMPORTS = """
 from collections.abc import Sequence
 from typing import Literal, overload
 from numpy.typing import DTypeLike
-from gpudist.core.annotations import SeriesLike, Tensor
+from gpudist.core.annotations import SeriesLike, SupportsArray, Tensor
 """
 
 
@@ -60,14 +61,24 @@ def _imported(source: str) -> dict[str, str]:
 
 def _function(call: Any) -> str:
     parameters, result = _parameters(call), str(call.__signature__.return_annotation)
-    plain = _definition(call.__name__, parameters, result, call.__doc__)
+    one, name = result.partition(" | ")[0], parameters[0].partition(":")[0]
+    gives_list = result == f"{one} | list[{one}]"  # for a list of arrays as its first argument
+    result = one if gives_list else result
     with_tensors = _with_tensors(result, vars(sys.modules[call.__module__]))
     if not getattr(call, "_gives_tensors", False) or with_tensors == result:
-        return plain
-    # Tensors come first, since they would also pass for arrays. Editors read the docstring of either overload.
-    tensors = f"{parameters[0].partition(':')[0]}: Tensor | Sequence[Tensor]"
-    first = _definition(call.__name__, [tensors, *parameters[1:]], with_tensors, call.__doc__)
-    return f"@overload\n{first}\n@overload\n{plain}"
+        return _definition(call.__name__, parameters, result, call.__doc__)
+    # Tensors come first, since they would also pass for arrays. Editors read the docstring of any overload.
+    forms = {f"{name}: Tensor | Sequence[Tensor]": with_tensors, parameters[0]: result}
+    if gives_list:
+        lists = {
+            f"{name}: Sequence[Tensor]": f"list[{with_tensors}]",
+            f"{name}: Sequence[SupportsArray]": f"list[{one}]",
+        }
+        forms = {f"{name}: Tensor": with_tensors, **lists, parameters[0]: result}
+    overloads = (
+        _definition(call.__name__, [first, *parameters[1:]], last, call.__doc__) for first, last in forms.items()
+    )
+    return "\n".join(f"@overload\n{overload}" for overload in overloads)
 
 
 def _with_tensors(result: str, names: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """The one pass over a call's input, on the device that holds it, which finds NaN and the range of the values."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,14 +14,18 @@ from gpudist.engines.cpu.kernels import magnitudes as on_cpu
 _BITS: dict[int, np.ndarray] = {4: np.empty(0, np.uint32), 8: np.empty(0, np.uint64)}
 
 
-def finite_magnitudes(series: Collection) -> Magnitudes:
-    """Raises on the first NaN or infinity."""
+def finite_magnitudes(series: Collection, on_gap: Callable[[], None] | None = None) -> Magnitudes:
+    """Raises on the first NaN or infinity. With `on_gap`, it calls that for NaN instead, and goes on."""
     if series.values.dtype.kind != "f":
         parts = in_parts(series.values)
         return Magnitudes(1.0, max(max(float(part.max()), -float(part.min())) for _, part in parts))
     least, greatest = math.inf, 0.0
     for start, part in in_parts(series.values):
         low, high = _magnitudes(part)
+        if on_gap and math.isnan(high):
+            on_gap()
+            part = module_of(part).where(module_of(part).isnan(part), part.dtype.type(0), part)
+            low, high = _magnitudes(part)
         if not high < math.inf:
             point, channel = divmod(int(module_of(part).isfinite(part).argmin()), series.channels)
             where = series.describe_point(start + point) + (f", channel {channel}," if series.channels > 1 else "")

@@ -1,4 +1,5 @@
 # Written by `python -m tools.stubs`. Do not edit it; after a merge conflict, run that again.
+# mypy: disable-error-code="overload-overlap"
 """scikit-learn estimators on time-series distances."""
 
 from collections.abc import Callable

@@ -2,8 +2,22 @@
 
 import math
 import threading
+from typing import Generic, NamedTuple
 
 import numpy as np
+
+from gpudist.core.annotations import FloatArray, IntegerArray
+
+
+class _Matches(NamedTuple, Generic[FloatArray, IntegerArray]):
+    distances: FloatArray
+    starts: IntegerArray
+
+
+class Matches(_Matches[FloatArray, IntegerArray]):
+    """(distances, starts), best first. Match i is series[starts[i] : stops[i]]."""
+
+    stops: IntegerArray
 
 
 def greedy(starts: np.ndarray, separation: int, count: int) -> list[int]:
@@ -32,16 +46,16 @@ class BestMatches:
     the k-th match ranks no lower than the last of them.
     """
 
-    def __init__(self, k: int, length: int, dtype: np.dtype) -> None:
-        self._k, self._length = k, length
-        self.cutoff = math.inf  # no window beyond it can be a match
+    def __init__(self, k: int, length: int, dtype: np.dtype, radius: float = math.inf) -> None:
+        self.k, self._length = k, length
+        self.cutoff = radius  # no window beyond it can be a match
         self._distances, self._starts = [np.empty(0, dtype)], [np.empty(0, np.int64)]
         self._unranked = 0
         self._lock = threading.Lock()
 
     def offer(self, distances: np.ndarray, starts: np.ndarray) -> None:
         with self._lock:
-            useful = distances <= self.cutoff
+            useful = distances <= np.float64(self.cutoff)  # a Python float would be rounded to float32
             self._distances.append(distances[useful])
             self._starts.append(starts[useful])
             self._unranked += len(self._starts[-1])
@@ -50,14 +64,14 @@ class BestMatches:
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         self._rank()
-        chosen = greedy(self._starts[0], self._length, self._k)
+        chosen = greedy(self._starts[0], self._length, self.k)
         return self._distances[0][chosen], self._starts[0][chosen]
 
     def _rank(self) -> None:
         distances, starts = np.concatenate(self._distances), np.concatenate(self._starts)
         order = np.lexsort((starts, distances))
-        far_apart = greedy(starts[order], 2 * self._length - 1, self._k)
-        if len(far_apart) == self._k:
+        far_apart = greedy(starts[order], 2 * self._length - 1, self.k)
+        if len(far_apart) == self.k:
             order = order[: far_apart[-1] + 1]
             self.cutoff = min(self.cutoff, float(distances[order[-1]]))
         self._distances, self._starts, self._unranked = [distances[order]], [starts[order]], 0

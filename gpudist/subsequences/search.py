@@ -3,116 +3,120 @@
 from __future__ import annotations
 
 import math
+import threading
 from dataclasses import replace
-from typing import Any, Generic, NamedTuple
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from gpudist.core import intake
-from gpudist.core.annotations import FloatArray, IntegerArray, SeriesLike
+from gpudist.core.annotations import CollectionLike, SeriesLike
 from gpudist.core.arrays import device_of, move
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import flag, optional_flag, whole_number
-from gpudist.core.values import working_dtype
+from gpudist.core.scalars import flag, real_number, whole_number
 from gpudist.engines.magnitudes import finite_magnitudes
-from gpudist.measures import lookup
-from gpudist.measures.options import RUNNING_OPTIONS, SHARED_OPTIONS
 from gpudist.measures.registry import SEARCHABLE
 from gpudist.preprocessing.normalize import normalized
-from gpudist.runtime.checking import check_option_names, check_values, checked_job
-from gpudist.runtime.job import Job
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
-from gpudist.subsequences.scan import WindowScan
-from gpudist.subsequences.sieve import Sieve
-
-_KERNELS = 60  # the time that a GPU takes to compile for it, in small kernels
-_WINDOWS_PER_DISTANCE = 16  # bounds rule out most windows; this guess serves only to choose the device
-
-
-class _Matches(NamedTuple, Generic[FloatArray, IntegerArray]):
-    distances: FloatArray
-    starts: IntegerArray
-
-
-class Matches(_Matches[FloatArray, IntegerArray]):
-    """(distances, starts), best first. Match i is series[starts[i] : stops[i]]."""
-
-    stops: IntegerArray
+from gpudist.subsequences.matches import BestMatches, Matches
+from gpudist.subsequences.scan import Stretch, WindowScan
+from gpudist.subsequences.windows import check_names, long_series, only_gaps, windows_job
 
 
 @takes_tensors
 @takes_options(SEARCHABLE, without=["time_channel"])
 def search(
-    query: SeriesLike,
+    query: SeriesLike | CollectionLike,
     series: SeriesLike,
     metric: str = "dtw",
     *,
-    k: int = 1,
+    k: int | None = None,
+    radius: float | None = None,
     normalize_windows: bool = True,
     **options: Any,
-) -> Matches:
-    """The k windows of a series, each as long as the query, that are nearest to it and share no point.
+) -> Matches | list[Matches]:
+    """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
-    Windows are taken best first, with ties to the lowest start.
+    Windows are taken best first, with ties to the lowest start. Those that hold a gap (NaN) are skipped.
 
     Parameters:
-        query: the series to look for, (time,) or (time, channels).
+        query: the series to look for, (time,) or (time, channels). A collection of them gives a list of results.
         series: the series to look in, of any length.
-        k: how many windows to find. There are fewer only if those taken leave no room for another.
+        k: the most windows to find. By default it is 1, or with a radius, all that are within it.
+        radius: the greatest distance of a match. To limit warping, use `band`.
         normalize_windows: whether the query and each window go through `znormalize`.
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
     """
-    k, normalize = whole_number("k", k, least=1), flag("normalize_windows", normalize_windows)
-    measure = lookup(metric)
-    shared = RUNNING_OPTIONS if measure.window else SHARED_OPTIONS
-    check_option_names(f"search under {metric}", options, ("k", "normalize_windows", *measure.defaults, *shared))
-    channels_first = optional_flag("channels_first", options.get("channels_first"))
-    query = intake.one_series("query", query, channels_first)
-    series = intake.one_series("series", series, channels_first, most_points=math.inf)
-    series = intake.matched(query, series, has_time_channel=False)
-    length = query.longest
-    if length > series.longest:
-        raise ValueError(f"the query has {length:,} points and the series only {series.longest:,}; are they swapped?")
-    if k * length > series.longest:
+    k = whole_number("k", k, least=1) if k is not None else 1 if radius is None else None
+    radius = math.inf if radius is None else real_number("radius", radius)
+    normalize = flag("normalize_windows", normalize_windows)
+    check_names("search", ("k", "radius", "normalize_windows"), metric, options)
+    series = long_series("series", series, options)
+    read = intake.many_series if _is_collection(query, series, options.get("channels_first")) else intake.one_series
+    queries = read("query", query, options.get("channels_first"))
+    series = intake.matched(queries, series, has_time_channel=False)
+    _check_room(queries, series, k if radius == math.inf else None)
+
+    has_gaps, lengths = threading.Event(), queries.lengths
+    job = windows_job(
+        queries,
+        series,
+        metric,
+        options,
+        lengths=lengths,
+        pairs=int((series.longest - lengths + 1).sum()),
+        normalize=normalize,
+        y_magnitudes=partial(finite_magnitudes, on_gap=has_gaps.set),
+    )
+    if normalize:
+        with device_of(queries.values):
+            job.x = replace(queries, values=normalized(queries, job.dtype))
+    best = [BestMatches(k or series.longest // length, length, job.dtype, radius) for length in lengths.tolist()]
+    with job.engine.running():
+        scan = partial(WindowScan, job, normalize=normalize, has_gaps=has_gaps.is_set())
+        scans = [scan(index, each) for index, each in enumerate(best)]
+        job.run(Stretch.visit, (stretch for scan in scans for stretch in scan.stretches()))
+    for each in scans:
+        if not each.saw_a_window:
+            raise only_gaps(series, each.length)
+    with job.on_input_gpu():
+        found: list[Matches] = [Matches(*(move(array, job.result_xp) for array in each.result())) for each in best]
+        for matches, length in zip(found, lengths.tolist(), strict=True):
+            matches.stops = matches.starts + length
+    return found[0] if queries.single else found
+
+
+def _is_collection(query: Any, series: Collection, channels_first: bool | None) -> bool:
+    """Two axes are one query, unless neither a frame's headings nor the series' channels can explain the second."""
+    if isinstance(query, Collection):
+        return not query.single
+    if hasattr(type(query), "columns"):
+        return False
+    if intake.holds_series_apart(query):
+        items = intake.series_apart(query)
+        shape: tuple[int, ...] = (len(items), *_shape(items[0])) if items else ()
+        if len(shape) == 2 and any(_shape(item) != shape[1:] for item in items):
+            return series.channels == 1
+    else:
+        shape = _shape(query)
+    return len(shape) > 2 or (len(shape) == 2 and series.channels == 1 != shape[0 if channels_first else 1])
+
+
+def _shape(data: Any) -> tuple[int, ...]:
+    return tuple(data.shape) if hasattr(data, "shape") else np.shape(data)
+
+
+def _check_room(queries: Collection, series: Collection, k: int | None) -> None:
+    length, points = queries.longest, series.longest
+    if length > points:
+        query = "the query" if queries.single else queries.describe(int(queries.lengths.argmax()))
+        raise ValueError(f"{query} has {length:,} points and the series only {points:,}; are they swapped?")
+    if k and k * length > points:
         raise ValueError(
-            f"k={k}, but {series.longest:,} points hold only {series.longest // length:,} windows of {length:,} "
+            f"k={k}, but {points:,} points hold only {points // length:,} windows of {length:,} "
             "that share no point. Lower k."
         )
-
-    job = _search_job(query, series, metric, options, normalize=normalize)
-    with job.engine.running():
-        sieved = normalize and job.traced.sums_squares
-        scan = WindowScan(job, series, k, normalize=normalize, sieve=Sieve(job) if sieved else None)
-        job.run(scan.visit, scan.stretches())
-    with job.on_input_gpu():
-        matches = Matches(*(move(array, job.result_xp) for array in scan.best.result()))
-        matches.stops = matches.starts + length
-    return matches
-
-
-def _search_job(query: Collection, series: Collection, metric: str, options: dict[str, Any], *, normalize: bool) -> Job:
-    """The query against the first window, which stands for all of them."""
-    dtype, length = working_dtype(options.get("dtype"), query, series), query.longest
-    windows = series.longest - length + 1
-    sample = [query, Collection.of_array(series.name, series.values[None, :length], single=True)]
-    if normalize:
-        if options.get("cost") == "haversine":
-            raise ValueError("cost='haversine' needs normalize_windows=False: scores are not degrees")
-        for side, whole in enumerate((query, series)):
-            with device_of(whole.values):
-                finite_magnitudes(whole)
-                sample[side] = replace(sample[side], values=normalized(sample[side], dtype))
-    repeats = -(-windows // _WINDOWS_PER_DISTANCE)
-    options = options | {"dtype": dtype}
-    job = checked_job(
-        sample[0], sample[1], metric, options, single=True, paired=True, repeats=repeats, small_kernels=_KERNELS
-    )
-    if job.traced.record.infinite or job.spec.rule.cpu_only or options.get("time_channel") is not None:
-        raise ValueError(f"{metric} compares whole series here, not windows; cut them out and call knn")
-    job.pairs = windows
-    if not normalize:
-        job.y = replace(series, shortest=length, longest=length)  # all its values, but no table is longer
-        with job.on_input_gpu():
-            job.may_overflow = check_values(job.x, job.y, job.traced)
-    return job

@@ -7,6 +7,7 @@ import numpy as np
 from gpudist.bounds.envelope import envelope, reach
 from gpudist.core import ieee
 from gpudist.core.arrays import Array, frozen, module_of, on_gpu, to_host
+from gpudist.core.collection import Collection
 from gpudist.runtime.job import Job
 from gpudist.subsequences import sieve_kernels as sieve
 
@@ -16,8 +17,8 @@ _SEGMENTS = 16  # each costs every window the same, and spares fewer of them fro
 class Sieve:
     """For the squared cost. Its bounds are on the summed squares, and each channel adds its own."""
 
-    def __init__(self, job: Job) -> None:
-        query = to_host(job.x.values).astype(np.float64)
+    def __init__(self, job: Job, series: Collection) -> None:
+        query = to_host(series.values).astype(np.float64)
         spans = reach(job.spec.window, *[len(query)] * 4)
         self._channels = [_prepared(channel, *spans) for channel in query.T]
         self._stop = job.engine.stop_flag
@@ -29,7 +30,8 @@ class Sieve:
 
     def limit(self, cutoff: float) -> float:
         """The bound above which a window's distance, as computed, is above the cutoff."""
-        return ((cutoff if self._rooted else math.sqrt(cutoff)) * self._growth + self._slack) ** 2
+        root = (cutoff if self._rooted else math.sqrt(max(cutoff, 0))) * self._growth + self._slack
+        return root * root
 
     def bounds(self, values: Array, cutoff: float) -> Array:
         """Of every window in (points, channels)."""

@@ -39,6 +39,7 @@ ARGUMENTS = {
     "best_band": [{"X": X, "labels": LABELS, "bands": [1]}],
     "evaluate": [{"X": X, "labels": LABELS, "folds": 2}],
     "lower_bound": [{"X": X}, {"X": X, "bound": "erp_sum"}, {"X": X, "bound": "lcss_envelope", "epsilon": 1}],
+    "profile": [{"series": X.ravel(), "length": 16}],
     "representation": [{"name": "paa"}],
     "search": [{"query": X[0], "series": X.ravel()}],
 }
@@ -192,6 +193,7 @@ RESULTS = {
     gd.Matches: lambda: gd.search(X[0], X.ravel(), k=2),
     gd.Metric: lambda: gd.metrics()["erp"],
     gd.Neighbours: lambda: gd.knn(X),
+    gd.Profile: lambda: gd.profile(X.ravel(), 8),
     gd.Report: lambda: gd.crosscheck(X),
 }
 

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.lib.stride_tricks import sliding_window_view
 
 import gpudist as gd
 from gpudist.core.limits import MAX_LENGTH
@@ -16,32 +15,9 @@ from gpudist.runtime.checking import checked_job
 from gpudist.subsequences import scan as window_scan
 from gpudist.subsequences.matches import BestMatches
 from gpudist.subsequences.sieve import Sieve
+from gpudist.subsequences.windows import Windows
 from tests.cases import MEASURES, WINDOWS, label, walks
-
-LENGTH = 35
-QUERY = np.random.default_rng(0).standard_normal(LENGTH).cumsum()
-
-
-def _series(size=3000):
-    random = np.random.default_rng(1)
-    walk, steps = random.standard_normal(size).cumsum(), np.arange(size)
-    return {
-        "walk": walk,
-        "offset": walk + 1e9,
-        "jumps": walk + 1e9 * (steps // 400 % 2),
-        "spikes": np.where(steps % 301 == 7, 1e30, walk),
-        "flat stretches": np.where(steps // 100 % 2, 1e9 + 0.1, walk),
-        "nearly flat": 1 + np.finfo(float).eps * (random.random(size) < 0.03),
-        "constant": np.full(size, 0.1),
-        "copies": np.resize(np.append(QUERY, [0, 1]), size),
-        "near copies": np.resize(QUERY, size) + 1e-13 * random.standard_normal(size),
-        "tiny": walk * 1e-200,
-        "huge": walk * 1e200,
-        "integers": random.integers(0, 3, size, np.uint8),
-    }
-
-
-SERIES = _series()
+from tests.subsequences.cases import LENGTH, QUERY, SERIES, best_first, hard_series, windows_of
 
 
 @pytest.fixture
@@ -51,24 +27,17 @@ def short_stretches(monkeypatch):
     monkeypatch.setattr(window_scan, "_FIRST_WAVE", 8)
 
 
-def best_first(distances, length, k):
-    taken = []
-    for start in np.argsort(distances, kind="stable").tolist():
-        if len(taken) < k and all(abs(start - other) >= length for other in taken):
-            taken.append(start)
-    return taken
-
-
-def check(query, series, metric="dtw", *, k=4, normalize_windows=True, device="cpu", **options):
-    queries, windows = [query], np.moveaxis(sliding_window_view(series, len(query), axis=0), -1, 1)
-    if normalize_windows:
-        scores = gd.znormalize if len(query) > 1 else np.zeros_like  # znormalize refuses series of one point
-        queries, windows = scores(queries), scores(windows)
-    distances = gd.cdist(queries, windows, metric, device="cpu", **options)[0]
-    starts = best_first(distances, len(query), k)
-    found = gd.search(query, series, metric, k=k, normalize_windows=normalize_windows, device=device, **options)
-    assert found.starts.tolist() == starts
-    np.testing.assert_array_equal(found.distances, distances[starts], strict=True)
+def check(query, series, metric="dtw", *, k=4, radius=None, normalize_windows=True, device="cpu", **options):
+    queries, (starts, windows) = (windows_of(each, len(query), normalize_windows) for each in (query, series))
+    distances = gd.cdist(queries[1], windows, metric, device="cpu", **options)[0]
+    if callable(radius):
+        radius = float(radius(distances))
+    taken = best_first(distances, len(query), k or len(series), starts)
+    taken = [at for at in taken if radius is None or float(distances[at]) <= radius]
+    options |= {"k": k, "radius": radius, "normalize_windows": normalize_windows, "device": device}
+    found = gd.search(query, series, metric, **options)
+    assert found.starts.tolist() == starts[taken].tolist()
+    np.testing.assert_array_equal(found.distances, distances[taken], strict=True)
 
 
 @pytest.mark.usefixtures("short_stretches")
@@ -86,6 +55,30 @@ class TestEqualsBruteForce:
     @pytest.mark.parametrize("kind", ["walk", "copies", "flat stretches"])
     def test_in_float32(self, kind):
         check(QUERY.astype(np.float32), SERIES[kind].astype(np.float32), band=3)
+
+    @pytest.mark.parametrize("kind", SERIES)
+    @pytest.mark.parametrize("k", [None, 3])
+    def test_within_a_radius_that_is_one_of_the_distances(self, kind, k):
+        for rank in (0, 200):
+            check(QUERY, SERIES[kind], k=k, radius=lambda distances, rank=rank: np.sort(distances)[rank], band=3)
+
+    @pytest.mark.parametrize("radius", [lambda found: np.nextafter(float(found.min()), 0), -1.0, 1e300])
+    @pytest.mark.parametrize("root", [True, False])
+    def test_with_a_radius_that_float32_cannot_hold(self, radius, root):
+        check(QUERY, SERIES["walk"], k=None, radius=radius, band=3, dtype="float32", root=root)
+
+    def test_with_a_radius_below_zero_under_swale(self):
+        check(QUERY, SERIES["walk"], "swale", k=None, radius=lambda found: np.sort(found)[99], epsilon=0.5)
+
+    @given(hard_series(), st.integers(1, 12), st.sampled_from([None, 1]), st.booleans(), st.sampled_from(WINDOWS))
+    def test_on_any_series(self, series, length, k, normalize, window):
+        check(series[:length], series, k=k, radius=np.median, normalize_windows=normalize, **window)
+
+    @pytest.mark.parametrize("normalize", [True, False])
+    def test_with_a_gap_in_one_channel(self, normalize, device):
+        query, series = walks(3, [4, 30 if device == "numba-cuda" else 400], 2)
+        series[5:9], series[6, 1] = query, np.nan
+        check(query, series, k=2, band=1, normalize_windows=normalize, device=device)
 
     def test_with_a_flat_query(self):
         check(np.full(LENGTH, 3.0), SERIES["flat stretches"], band=3)
@@ -105,11 +98,43 @@ class TestEqualsBruteForce:
         series = SERIES["flat stretches"][80 : 80 + size]
         check(QUERY[:: 7 if size == 30 else 1], series, k=2, band=2, normalize_windows=normalize, device=device)
 
-    @pytest.mark.parametrize("kind", ["offset", "jumps", "nearly flat", "near copies", "huge"])
+    @pytest.mark.parametrize("kind", ["offset", "jumps", "nearly flat", "near copies", "huge", "gaps"])
     def test_on_gpu_arrays(self, cupy, kind):
         found = gd.search(QUERY, cupy.asarray(SERIES[kind][:600]), k=2, band=2)
         for ours, expected in zip(found, gd.search(QUERY, SERIES[kind][:600], k=2, band=2), strict=True):
             np.testing.assert_array_equal(ours.get(), expected)
+
+
+class TestManyQueries:
+    @pytest.mark.parametrize("metric", ["dtw", "euclidean", "ddtw"])
+    @pytest.mark.parametrize("normalize", [True, False])
+    @pytest.mark.parametrize(("lengths", "channels"), [([9, 30, 9], None), ([9, 9], None), ([9, 30], 2), ([9], 2)])
+    def test_each_finds_what_it_does_alone(self, metric, normalize, lengths, channels):
+        *queries, series = walks(7, [*lengths, 500], channels)
+        series[100] = np.nan
+        options = {"metric": metric, "k": 3, "normalize_windows": normalize}
+        alone = [gd.search(query, series, **options) for query in queries]
+        for given_as in (list, np.array) if len(set(lengths)) == 1 else (list, iter):
+            found = gd.search(given_as(queries), series, **options)
+            np.testing.assert_equal([(*each, each.stops) for each in found], [(*each, each.stops) for each in alone])
+
+    def test_a_column_is_still_one_query(self):
+        series = SERIES["walk"]
+        assert gd.search(series[9:30, None], series).starts == 9
+        assert gd.search(series[None, 9:30], series, channels_first=True).starts == 9
+        assert gd.search(np.c_[series, -series][9:30].tolist(), np.c_[series, -series]).starts == 9
+        assert [found.starts for found in gd.search(series[None, 9:30], series)] == [9]
+
+    def test_a_bad_one_is_named(self):
+        with pytest.raises(ValueError, match="series 1 of query at position 2 is NaN"):
+            gd.search([[1, 2], [1, 2, np.nan]], [1, 2, 3, 4])
+        with pytest.raises(ValueError, match="series 1 of query has 5 points and the series only 4"):
+            gd.search([[1, 2], [1, 2, 3, 4, 5]], [1, 2, 3, 4])
+
+
+def test_masked_values_are_gaps():
+    series = np.ma.masked_equal([0, 9, 0, 5, 0, 4, 1], 9)
+    assert gd.search([0, 9, 0], series, normalize_windows=False).starts.tolist() == [2]
 
 
 def test_euclidean_is_a_band_of_zero():
@@ -139,8 +164,8 @@ def test_a_late_window_may_displace_two_matches():
 
 @pytest.mark.parametrize("options", [{"band": 2}, {"metric": "euclidean"}, {"metric": "minkowski"}], ids=str)
 def test_most_windows_are_never_formed(options, monkeypatch):
-    formed, scores = [], window_scan.standard_scores
-    monkeypatch.setattr(window_scan, "standard_scores", lambda part: formed.append(part.shape[1]) or scores(part))
+    formed, take = [], Windows.take
+    monkeypatch.setattr(Windows, "take", lambda self, starts: formed.append(len(starts)) or take(self, starts))
     series = np.random.default_rng(4).standard_normal(400_000).cumsum() + 1e9
     series[200_000:] = 7
     gd.search(QUERY, series, k=3, **options)
@@ -164,7 +189,9 @@ def test_a_mapped_series_beyond_the_length_limit(tmp_path):
     [
         ([1, 2], {}, ValueError, "swapped"),
         ([1, 2, 3, 4, 5], {"k": 2}, ValueError, "hold only 1 windows"),
-        ([1, 2, 3, 4, np.nan], {}, ValueError, "series at position 4 is NaN"),
+        ([1, 2, np.nan, 4, 5], {}, ValueError, "every window of 3 points in series holds a gap"),
+        ([1, 2, 3, np.nan, np.inf], {}, ValueError, "series at position 4 is inf"),
+        ([1, 2, 3], {"radius": np.nan}, ValueError, "radius must be finite"),
         ([1, 2, 3, 4, np.inf], {"normalize_windows": False}, ValueError, "series at position 4 is inf"),
         ([1, 2, 3, 4, 1e200], {"normalize_windows": False}, OverflowError, "overflow"),
         (np.ones((9, 2)), {}, ValueError, "query has 1 channels and series has 2"),
@@ -212,7 +239,7 @@ def test_a_misspelt_option_of_search_itself_is_guessed():
 
 def test_ctrl_c_ends_the_part_of_the_sieve_that_is_quadratic_in_the_query():
     job = checked_job(gd.znormalize(QUERY), QUERY, "dtw", {"band": 3, "device": "cpu"}, single=True, paired=True)
-    sieve, (series,) = Sieve(job), walks(4, [500], 1)
+    sieve, (series,) = Sieve(job, job.x), walks(4, [500], 1)
     coarse = sieve.bounds(series, 0.0)  # no window is hopeful enough for the finer bound
     assert (sieve.bounds(series, np.inf) > coarse).any()
     job.engine.stop_flag[0] = True
