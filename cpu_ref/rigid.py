@@ -21,8 +21,9 @@ def minkowski(x: ndarray, y: ndarray, dtype: np.dtype, *, p: float = 2, weights:
     return scale * float((weights * (differences / scale) ** p).sum()) ** (1 / p)
 
 
-def euclidean(x: ndarray, y: ndarray, dtype: np.dtype, *, weights: ArrayLike | None = None) -> float:
-    return minkowski(x, y, dtype, p=2, weights=weights)
+def euclidean(x: ndarray, y: ndarray, dtype: np.dtype, *, weights: ArrayLike | None = None, root: bool = True) -> float:
+    distance = minkowski(x, y, dtype, p=2, weights=weights)
+    return distance if root else distance * distance
 
 
 def manhattan(x: ndarray, y: ndarray, dtype: np.dtype, *, weights: ArrayLike | None = None) -> float:

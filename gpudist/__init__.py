@@ -6,7 +6,7 @@ from types import ModuleType
 from gpudist.alignment.exact import Alignment, Alignments, align, align_paired, warp
 from gpudist.alignment.fastdtw import fastdtw
 from gpudist.bounds.lower_bound import lower_bound
-from gpudist.clustering.averaging import barycenter
+from gpudist.clustering.barycenter import barycenter
 from gpudist.core.annotations import CollectionLike, SeriesLike
 from gpudist.engines.base import DeviceError
 from gpudist.engines.choice import Device, devices

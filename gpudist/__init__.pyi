@@ -21,7 +21,7 @@ from gpudist.subsequences.matches import Matches as Matches
 from gpudist.subsequences.profile import Profile as Profile
 from gpudist.tuning.evaluation import BestBand as BestBand, Evaluation as Evaluation
 from gpudist.validation import EngineCheck as EngineCheck, Report as Report
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 from typing import Any, Literal, overload
 
 __all__ = ['Alignment', 'Alignments', 'BestBand', 'Block', 'CollectionLike', 'Device', 'DeviceError', 'EngineCheck',
@@ -259,15 +259,20 @@ def align_paired(
 
 @overload
 def barycenter(
-    X: Tensor | Sequence[Tensor], *, init: SeriesLike | None = None, max_iter: int = 30, tol: float = 1e-05,
-    seed: int = 0, band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None
+    X: Tensor | Sequence[Tensor], metric: Literal['dtw', 'euclidean'] | str = 'dtw', *,
+    weights: ArrayLike | None = None, length: int | None = None, init: SeriesLike | None = None, max_iter: int = 30,
+    tol: float = 1e-05, seed: int = 0, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None
 ) -> Tensor:
-    """A series whose summed squared DTW to those of X is a local minimum, as (time,) or (time, channels).
+    """A series whose summed distance to those of X, with no root, is a local minimum, as (time,) or (time, channels).
 
     Parameters:
         X: a collection: (n, time), (n, time, channels), or a list of series of any lengths.
+        metric: one of the metrics below.
+        weights: how much each series counts.
+        length: the result's length, to which the start is resampled.
         init: the series to start from, whose length the result keeps. The default is the medoid, or in a large X the
             best of a sample, resampled to the median length if it is far from that.
         max_iter: the most steps to take.
@@ -281,21 +286,29 @@ def barycenter(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        euclidean: The root of the summed squared differences.
 
     >>> barycenter([[0, 2, 0, 0], [0, 0, 4, 0]])
     array([0., 3., 0., 0.])
     """
 @overload
 def barycenter(
-    X: CollectionLike, *, init: SeriesLike | None = None, max_iter: int = 30, tol: float = 1e-05, seed: int = 0,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    X: CollectionLike, metric: Literal['dtw', 'euclidean'] | str = 'dtw', *, weights: ArrayLike | None = None,
+    length: int | None = None, init: SeriesLike | None = None, max_iter: int = 30, tol: float = 1e-05,
+    seed: int = 0, band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None
 ) -> Floats:
-    """A series whose summed squared DTW to those of X is a local minimum, as (time,) or (time, channels).
+    """A series whose summed distance to those of X, with no root, is a local minimum, as (time,) or (time, channels).
 
     Parameters:
         X: a collection: (n, time), (n, time, channels), or a list of series of any lengths.
+        metric: one of the metrics below.
+        weights: how much each series counts.
+        length: the result's length, to which the start is resampled.
         init: the series to start from, whose length the result keeps. The default is the medoid, or in a large X the
             best of a sample, resampled to the median length if it is far from that.
         max_iter: the most steps to take.
@@ -309,6 +322,10 @@ def barycenter(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        euclidean: The root of the summed squared differences.
 
     >>> barycenter([[0, 2, 0, 0], [0, 0, 4, 0]])
     array([0., 3., 0., 0.])
@@ -401,7 +418,7 @@ def blocks(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -486,7 +503,7 @@ def cdist(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -569,7 +586,7 @@ def cdist(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -654,7 +671,7 @@ def crosscheck(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -730,7 +747,7 @@ def distance(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -816,7 +833,7 @@ def evaluate(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -965,7 +982,7 @@ def knn(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1050,7 +1067,7 @@ def knn(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1213,7 +1230,7 @@ def paired(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1293,7 +1310,7 @@ def paired(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1373,7 +1390,7 @@ def pdist(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1446,7 +1463,7 @@ def pdist(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1526,7 +1543,7 @@ def profile(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1602,7 +1619,7 @@ def profile(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1694,7 +1711,7 @@ def search(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1766,7 +1783,7 @@ def search(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1839,7 +1856,7 @@ def search(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1912,7 +1929,7 @@ def search(
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.

@@ -1,4 +1,4 @@
-"""Group series by k-means under DTW.
+"""Group series by k-means.
 
 Clusters are numbered from 0. Series are named by their ids, or else by their positions from 0.
 It needs the sklearn extra.
@@ -18,8 +18,11 @@ from gpudist.cli.inputs import FORMATS, add_file_options, read_sides
 from gpudist.cli.listing import add_output_option, check_output, listing
 from gpudist.cli.options import add_options, options_of
 from gpudist.cli.result import Result
+from gpudist.clustering.barycenter import REFUSED_OPTIONS
 from gpudist.core.scalars import whole_number
 from gpudist.files.output import check_destination, write_matrix
+from gpudist.measures import OPTIONS
+from gpudist.measures.registry import AVERAGEABLE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="draws the starts; default: 0")
     add_output_option(parser)
     add("--centres", type=Path, metavar="FILE", help="write the clusters' averages to this .npy file")
-    add_options(parser, metrics=("dtw",), options=())
+    add_options(parser, metrics=AVERAGEABLE, options=[name for name in OPTIONS if name not in REFUSED_OPTIONS])
     add_file_options(parser)
 
 
@@ -47,7 +50,7 @@ def run(arguments: argparse.Namespace) -> Result:
         raise ValueError(f"{arguments.X}: holds only {len(side.series):,} series; lower -k")
 
     start = time.perf_counter()
-    model = KMeans(count, n_init=starts, random_state=seed, **options).fit(side.series)
+    model = KMeans(count, metric=arguments.metric, n_init=starts, random_state=seed, **options).fit(side.series)
     seconds = time.perf_counter() - start
 
     columns: dict[str, list[Any]] = {"series": side.names(), "cluster": model.labels_.tolist()}

@@ -1,6 +1,7 @@
 """Find the best matches of a query inside a long series.
 
 Each file holds one series: a column, a row, a column for each channel (with or without a header), or a .npy array.
+Windows that hold a missing value are skipped.
 Matches share no point. One covers the points from start to just before stop, counted from 0.
 
 example:
@@ -22,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("X", metavar="QUERY", type=Path, help="the series to look for")
     add("Y", metavar="SERIES", type=Path, help="the series to look in")
-    add("-k", type=int, help="how many matches to find; default: 1")
+    add("-k", type=int, help="how many matches to find; default: 1, or all within --radius")
+    add("--radius", type=float, metavar="DISTANCE", help="find only matches that are at most so far from the query")
     add(
         "--znormalize",
         dest="normalize_windows",
@@ -35,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    options = options_of(arguments) | given(arguments, ("k", "normalize_windows"))
+    options = options_of(arguments) | given(arguments, ("k", "radius", "normalize_windows"))
     check_output(arguments)
-    query, searched = read_pair(arguments)
+    query, searched = read_pair(arguments, keeps_gaps=True)
 
     start = time.perf_counter()
     found = gpudist.search(query.series, searched.series, arguments.metric, **options)

@@ -1,6 +1,4 @@
-"""Averages under DTW, by Petitjean, Ketterlin and Gançarski's DBA: of one collection, or of each of its clusters."""
-
-from __future__ import annotations
+"""A collection against centres that move, and the step of Petitjean, Ketterlin and Gançarski's DBA that moves them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,83 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpudist.clustering.exact_sums import ExactSums
+from gpudist.clustering.exact_sums import WeightedSums
 from gpudist.core import ieee, intake
-from gpudist.core.annotations import CollectionLike, Floats, SeriesLike
-from gpudist.core.arrays import Array, device_of, move, to_host
+from gpudist.core.arrays import Array, device_of, to_host
 from gpudist.core.collection import Collection
-from gpudist.core.scalars import optional_flag, real_number, whole_number
-from gpudist.engines.base import Batch, work_of
+from gpudist.engines.base import Batch, Paths, work_of
 from gpudist.engines.magnitudes import finite_magnitudes
-from gpudist.measures.options import SHARED_OPTIONS
-from gpudist.runtime.checking import check_option_names, checked_job
-from gpudist.runtime.progress import progress_bar
-from gpudist.runtime.signatures import takes_options
-from gpudist.runtime.tensors import takes_tensors
+from gpudist.runtime.checking import checked_job
 from gpudist.runtime.tiles import Run, shared_out, split_list
 
 Centres = list[np.ndarray]  # each (time, channels), on the host
 
-_MEDOID_CANDIDATES = 32  # trying these takes about as long as two steps of DBA
 _LENGTH_TOLERANCE = 4 / 3  # A start within this factor of the typical length is left as it is.
 _PATH_COST = 8  # a path and its share of the sums take about as long as so many distances
 _VALUES_PER_POINT = 16  # each step of a path needs so many numbers of temporary memory
 _PARTS_PER_WORKER = 4  # so that the workers finish together
 _KERNELS = 55  # the time that a GPU takes to compile for it, in small kernels
 _PASSES = 30  # a guess at how often the data is swept, which serves only to choose the device
-
-
-@takes_tensors
-@takes_options(metrics=())
-def barycenter(
-    X: CollectionLike,
-    *,
-    init: SeriesLike | None = None,
-    max_iter: int = 30,
-    tol: float = 1e-5,
-    seed: int = 0,
-    **options: Any,
-) -> Floats:
-    """A series whose summed squared DTW to those of X is a local minimum, as (time,) or (time, channels).
-
-    Parameters:
-        init: the series to start from, whose length the result keeps. The default is the medoid, or in a large X the
-            best of a sample, resampled to the median length if it is far from that.
-        max_iter: the most steps to take.
-        tol: it stops when a step lowers the sum by less than this share.
-        seed: draws the sample for the start.
-
-    >>> barycenter([[0, 2, 0, 0], [0, 0, 4, 0]])
-    array([0., 3., 0., 0.])
-    """
-    max_iter, tol = whole_number("max_iter", max_iter, least=1), real_number("tol", tol, least=0)
-    random = np.random.default_rng(whole_number("seed", seed, least=0))
-    channels_first = checked_options("barycenter", options)
-    series = intake.many_series("X", X, channels_first)
-    start = None if init is None else intake.one_series("init", init, bool(channels_first))
-    averager = Averager(series, start, 1, options)
-    if start is None:
-        candidates = averager.members(random.permutation(len(series))[:_MEDOID_CANDIDATES])
-        medoid = candidates[averager.distances(candidates).sum(axis=0, dtype=np.float64).argmin()]
-        centres = averager.shortened([medoid])
-    else:
-        centres = averager.given()
-    labels, before = np.zeros(len(series), np.int64), np.inf
-    with progress_bar(averager.progress, max_iter, "steps") as advance:
-        for _ in range(max_iter):
-            centres, total = averager.step(centres, labels)
-            advance(1)
-            if before - total <= tol * total:
-                break
-            before = total
-    with averager.job.on_input_gpu():
-        return move(laid_out(centres[0], channels_first), averager.job.result_xp)
-
-
-def checked_options(subject: str, options: dict[str, Any]) -> bool | None:
-    """Checks the options' names, and gives `channels_first`. `cost` is not one: a mean minimises only squares."""
-    check_option_names(subject, options, SHARED_OPTIONS)
-    return optional_flag("channels_first", options.get("channels_first"))
 
 
 def laid_out(centre: np.ndarray, channels_first: bool | None) -> np.ndarray:
@@ -99,7 +37,16 @@ def _resampled(series: np.ndarray, length: int) -> np.ndarray:
     return series[(2 * np.arange(length) * (len(series) - 1) + length - 1) // max(1, 2 * (length - 1))]
 
 
-class _Part(NamedTuple):
+class Goal(NamedTuple):
+    """What the centres should minimise: the weighted sum of each series' distance to its own, with no root."""
+
+    metric: str
+    options: dict[str, Any]
+    weights: np.ndarray | None = None  # of the series
+    length: int | None = None  # of every centre
+
+
+class Part(NamedTuple):
     """Some of the series, of similar lengths, in the engine's memory."""
 
     indices: np.ndarray  # the caller's
@@ -113,17 +60,24 @@ class _Part(NamedTuple):
 class Averager:
     """A collection, checked and put in the engine's memory once, against centres that keep changing.
 
-    Distances are squared. No result depends on the device or on the number of threads.
+    No result depends on the device or on the number of threads.
     """
 
-    def __init__(self, series: Collection, start: Collection | None, count: int, options: dict[str, Any]) -> None:
+    def __init__(self, series: Collection, start: Collection | None, count: int, goal: Goal) -> None:
         """`count` is the number of centres, and `start` holds them if the caller has chosen them."""
         with device_of(series.values):
             against = replace(series.part(slice(0, 1))) if start is None else start
+        if goal.length:
+            with device_of(against.values):
+                starts = [_resampled(to_host(against.series(index)), goal.length) for index in range(len(against))]
+            against = intake.many_series("the centres", starts, False)
         repeats = _PASSES * (count + _PATH_COST) // len(against)
         self.job = job = checked_job(
-            series, against, "dtw", options | {"root": False}, repeats=repeats, small_kernels=_KERNELS
+            series, against, goal.metric, goal.options, repeats=repeats, small_kernels=_KERNELS
         )
+        self.goal, self.weights = goal, np.ones(len(series)) if goal.weights is None else goal.weights
+        # Whether a step leaves its centres short of the best ones for their series, so that more steps pay.
+        self.creeps = job.table_spec.rule.warps
         self.progress, job.progress = job.progress, False  # a bar belongs to the whole fit, not to each pass
         with job.on_input_gpu():
             ordered = series.by_length()
@@ -131,10 +85,11 @@ class Averager:
             bounds = [to_host(bound(values, axis=0)).astype(np.float64) for bound in (np.min, np.max)]
             self._magnitudes = finite_magnitudes(series)
         self.largest = np.abs(bounds).max(axis=0)
-        self._median_length, self._starts_are_given = int(np.median(series.lengths)), start is not None
+        self._median_length = int(np.median(series.lengths))
+        self._keeps_lengths = start is not None or goal.length is not None
         with job.engine.running():
             spans = [run.span for run in self._runs(ordered.series, count)]
-            self._parts = [_Part(ordered.indices(span), job.load(ordered.series.part(span))) for span in spans]
+            self._parts = [Part(ordered.indices(span), job.load(ordered.series.part(span))) for span in spans]
 
     def _runs(self, ordered: Collection, count: int) -> list[Run]:
         """Each series meets `count` centres, or has one path. The longest come first, so that no worker ends late."""
@@ -153,14 +108,16 @@ class Averager:
         """
         shortest = self._median_length / _LENGTH_TOLERANCE
         starts = self._on_host(self.job.x, indices)
+        if self.goal.length:
+            return [_resampled(start, self.goal.length) for start in starts]
         return [start if len(start) >= shortest else _resampled(start, self._median_length) for start in starts]
 
     def shortened(self, starts: Centres) -> Centres:
         """Cuts each start down to the median length of the series nearest to it, or of all series if that is more.
 
-        Starts that the caller gave stay as they are.
+        Starts or a length that the caller gave stay as they are.
         """
-        if self._starts_are_given or max(map(len, starts)) <= _LENGTH_TOLERANCE * self._median_length:
+        if self._keeps_lengths or max(map(len, starts)) <= _LENGTH_TOLERANCE * self._median_length:
             return starts
         labels, lengths, result = self.nearest(starts)[0], self.job.x.lengths, list(starts)
         for index in np.unique(labels):
@@ -181,7 +138,7 @@ class Averager:
         """The distance of every series to every centre."""
         matrix = np.empty((len(self.job.x), len(centres)), self.job.dtype)
 
-        def work(part: _Part, batch: Batch) -> None:
+        def work(part: Part, batch: Batch) -> None:
             matrix[part.indices] = to_host(self._cross(part, batch))
 
         self._for_each_part(work, centres)
@@ -191,7 +148,7 @@ class Averager:
         """Each series' nearest centre, the first of equals, and the distance to it."""
         labels, distances = np.empty(len(self.job.x), np.int64), np.empty(len(self.job.x))
 
-        def work(part: _Part, batch: Batch) -> None:
+        def work(part: Part, batch: Batch) -> None:
             nearest = self.job.engine.nearest(part.pairs, 1, self.job.dtype)
             nearest.offer(slice(0, part.pairs), np.arange(batch.size), self._cross(part, batch))
             least, columns = nearest.result()
@@ -206,11 +163,12 @@ class Averager:
         Also gives the series' summed distance before the move, which the move cannot raise.
         """
         job, xp, current = self.job, self.job.engine.xp, np.concatenate(centres)
-        distances, sums = np.empty(len(job.x)), ExactSums(current.shape, job.dtype, self._magnitudes, len(job.x.values))
+        distances = np.empty(len(job.x))
+        sums = WeightedSums(current.shape, job.dtype, self._magnitudes, len(job.x.values), self.goal.weights)
 
-        def work(part: _Part, batch: Batch) -> None:
+        def work(part: Part, batch: Batch) -> None:
             own = batch.take(xp.asarray(labels[part.indices]))
-            paths = job.engine.paths(job.table_spec, part.series, own)
+            paths = self._paths(part.series, own)
             if job.engine.stopping:
                 return
             job.refuse_overflow(paths.distances, lambda: part.indices, lambda: np.zeros(part.pairs, int))
@@ -219,18 +177,41 @@ class Averager:
             pair[paths.offsets[1:-1]] = 1
             xp.cumsum(pair, out=pair)
             points = part.series.values.take(part.series.starts.take(pair) + paths.cells[:, 0], axis=0)
-            sums.add(own.starts.take(pair) + paths.cells[:, 1], points)
+            sums.add(own.starts.take(pair) + paths.cells[:, 1], points, lambda: xp.asarray(part.indices).take(pair))
 
         self._for_each_part(work, centres)
         ends = np.cumsum([len(centre) for centre in centres])
-        return np.split(sums.means(current), ends[:-1]), distances.sum()
+        return np.split(sums.means(current), ends[:-1]), self.total(distances)
 
-    def _cross(self, part: _Part, centres: Batch) -> Array:
+    def settled(
+        self, centres: Centres, labels: np.ndarray, max_iter: int, tol: float, advance: Callable[[float], None]
+    ) -> Centres:
+        """The centres, once a step lowers the summed distance by less than the share `tol`."""
+        before = np.inf
+        for _ in range(max_iter if self.creeps else 1):
+            centres, total = self.step(centres, labels)
+            advance(1)
+            if before - total <= tol * total:
+                break
+            before = total
+        return centres
+
+    def total(self, distances: np.ndarray) -> float:
+        return float((distances * self.weights).sum())
+
+    def _paths(self, series: Batch, centres: Batch) -> Paths:
+        engine, spec, xp = self.job.engine, self.job.table_spec, self.job.engine.xp
+        if spec.rule.warps:
+            return engine.paths(spec, series, centres)
+        diagonals = xp.asarray(np.tile(np.arange(series.longest, dtype=np.int32), series.size).repeat(2).reshape(-1, 2))
+        return Paths(engine.paired(spec, series, centres), diagonals, xp.arange(series.size + 1) * series.longest)
+
+    def _cross(self, part: Part, centres: Batch) -> Array:
         tile = self.job.engine.cross(self.job.spec, part.series, centres)
         self.job.refuse_overflow(tile, lambda: part.indices, lambda: np.zeros(centres.size, int))
         return tile
 
-    def _for_each_part(self, work: Callable[[_Part, Batch], None], centres: Centres) -> None:
+    def _for_each_part(self, work: Callable[[Part, Batch], None], centres: Centres) -> None:
         lengths = np.array([len(centre) for centre in centres])
         with self.job.engine.running():
             batch = self.job.load(Collection.of_lengths("centres", np.concatenate(centres), lengths))

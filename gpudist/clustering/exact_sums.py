@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
@@ -62,3 +63,36 @@ class ExactSums:
         totals = sum(np.ldexp(self._sums[:, place], exponent) for place, exponent in enumerate(self._exponents))
         counts = self._counts[:, None]
         return np.where(counts > 0, np.transpose(totals) / np.maximum(counts, 1), defaults).astype(defaults.dtype)
+
+
+class WeightedSums:
+    """As `ExactSums`, for points that count as much as their series' weight, if there are any weights."""
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        dtype: np.dtype,
+        magnitudes: Magnitudes,
+        most_terms: int,
+        weights: np.ndarray | None,
+    ) -> None:
+        self._weights = weights if weights is None else weights / weights.max()  # so that no product overflows
+        if self._weights is not None:
+            # The sums are of each point times its weight, and in one more channel, of the weights.
+            least = min(1.0, magnitudes[0]) * self._weights[self._weights > 0].min()
+            magnitudes = Magnitudes(max(least, math.ulp(0)), max(1.0, magnitudes[1]))
+            shape, dtype = (shape[0], shape[1] + 1), np.dtype(np.float64)
+        self._sums = ExactSums(shape, dtype, magnitudes, most_terms)
+
+    def add(self, groups: Array, points: Array, series_of_points: Callable[[], Array]) -> None:
+        if self._weights is not None:
+            xp = module_of(points)
+            weights = xp.asarray(self._weights).take(series_of_points())[:, None]
+            points = xp.concatenate([ieee.cast(points, np.float64) * weights, weights], axis=1)
+        self._sums.add(groups, points)
+
+    def means(self, defaults: np.ndarray) -> np.ndarray:
+        if self._weights is None:
+            return self._sums.means(defaults)
+        products, weights = np.hsplit(self._sums.means(np.zeros((len(defaults), defaults.shape[1] + 1))), [-1])
+        return np.divide(products, weights, out=defaults.astype(np.float64), where=weights > 0).astype(defaults.dtype)

@@ -1,4 +1,4 @@
-"""k-means under DTW: Lloyd's iteration, with DBA for the means."""
+"""k-means: Lloyd's iteration, with an averager's steps for the means."""
 
 import math
 from collections.abc import Callable
@@ -22,17 +22,27 @@ class Clustering(NamedTuple):
 
 def spread_centres(averager: Averager, count: int, random: np.random.RandomState) -> Centres:
     """Arthur and Vassilvitskii's k-means++, keeping the best of a few draws for each centre."""
-    size, draws = len(averager.job.x), 2 + int(math.log(count))
-    centres = averager.members(random.randint(size, size=1))
+    weights, draws = averager.weights, 2 + int(math.log(count))
+    centres = averager.members(random.choice(len(weights), 1, p=_shares(averager.goal.weights)))
     _, nearest = averager.nearest(centres)
     while len(centres) < count:
-        total = nearest.sum()
-        candidates = averager.members(random.choice(size, draws, p=nearest / total if total else None))
+        chances = (nearest - min(0, nearest.min())) * weights  # soft-DTW can be negative
+        candidates = averager.members(random.choice(len(weights), draws, p=_shares(chances)))
         outcomes = np.minimum(averager.distances(candidates), nearest[:, None])
-        best = outcomes.sum(axis=0).argmin()
+        best = (outcomes * weights[:, None]).sum(axis=0).argmin()
         centres.append(candidates[best])
         nearest = outcomes[:, best]
     return centres
+
+
+def random_centres(averager: Averager, count: int, random: np.random.RandomState) -> Centres:
+    chances = _shares(averager.goal.weights)
+    return averager.members(random.choice(len(averager.weights), count, replace=False, p=chances))
+
+
+def _shares(amounts: np.ndarray | None) -> np.ndarray | None:
+    """Probabilities in proportion to the amounts. None stands for equal ones."""
+    return amounts / amounts.sum() if amounts is not None and amounts.any() else None
 
 
 def cluster(
@@ -45,21 +55,21 @@ def cluster(
     whether the run has ended.
     """
     best = _assigned(averager, averager.shortened(centres))
-    earlier, plain = best.centres, False
+    earlier, plain = best.centres, not averager.creeps
     for iteration in range(1, max_iter + 1):
         centres = best.centres
-        for _ in range(max(_STEPS, _FIRST_STEPS // iteration)):
+        for _ in range(max(_STEPS, _FIRST_STEPS // iteration) if averager.creeps else 1):
             start = centres if plain else _extrapolated(centres, earlier, averager.largest)
             earlier, (centres, _) = centres, averager.step(start, best.labels)
         found = _assigned(averager, centres)
-        stalled = best.inertia - found.inertia <= tol * best.inertia
+        stalled = best.inertia - found.inertia <= tol * abs(best.inertia)
         best = min(found, best, key=lambda clustering: clustering.inertia)._replace(iterations=iteration)
         if any(kept is not mean for kept, mean in zip(best.centres, centres, strict=True)):
             earlier = best.centres  # the step was undone or a centre was replaced, so drop the momentum
         advance(1)
         if stalled and plain:
             break
-        plain = stalled
+        plain = stalled or not averager.creeps
     return best
 
 
@@ -72,17 +82,19 @@ def _extrapolated(centres: Centres, earlier: Centres, largest: np.ndarray) -> Ce
 def _assigned(averager: Averager, centres: Centres) -> Clustering:
     """Gives each series its nearest centre.
 
-    A centre that gets none moves onto the series furthest from its own. That lowers the inertia, so the loop ends.
+    A centre that gets none moves onto the series furthest from its own. That goes on while it lowers the inertia.
     """
-    centres = list(centres)
+    centres, weights, before = list(centres), averager.weights, math.inf
     while True:
         labels, distances = averager.nearest(centres)
-        empty = np.flatnonzero(np.bincount(labels, minlength=len(centres)) == 0)
-        if not len(empty) or not distances.any():
-            return Clustering(centres, labels, float(distances.sum()))
+        empty = np.flatnonzero(np.bincount(labels, weights, len(centres)) == 0)
+        inertia = averager.total(distances)
+        if not len(empty) or inertia == 0 or inertia >= before:
+            return Clustering(centres, labels, inertia)
+        before = inertia
         # Each new centre lowers the distances before the next is chosen, or they might all be copies of one series.
         for index in empty:
-            (centres[index],) = averager.members(distances.argmax(keepdims=True))
+            (centres[index],) = averager.members(np.where(weights > 0, distances, -np.inf).argmax(keepdims=True))
             if index != empty[-1]:
                 distances = np.minimum(distances, averager.distances([centres[index]])[:, 0])
             if not distances.any():

@@ -14,10 +14,12 @@ import numpy as np
 __all__ = ['KMeans', 'KNeighborsClassifier', 'KNeighborsRegressor', 'KNeighborsTransformer']
 
 class KMeans(_KMeans):
-    """k-means under DTW, with DBA averages for centres. `inertia_` is the summed squared DTW to them.
+    """k-means with `gpudist.barycenter`'s averages. `inertia_` is the summed distance to them, with no root.
 
     Parameters:
         n_clusters: how many clusters to find.
+        metric: one of the metrics below.
+        length: the length of every centre.
         init: "k-means++", "random" or a collection of centres. Each centre keeps the length that it starts with.
         n_init: how many starts to try. The one with the least inertia is kept.
         max_iter: the most iterations of a run.
@@ -31,18 +33,25 @@ class KMeans(_KMeans):
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        euclidean: The root of the summed squared differences.
     """
     def __init__(
-        self, n_clusters: int = 8, *, init: str | CollectionLike = 'k-means++', n_init: int = 1, max_iter: int = 100,
-        tol: float = 1e-05, random_state: int | RandomState | None = 0, band: int | None = None, device: Literal['auto',
-        'cpu', 'cuda', 'numba-cuda'] | str = 'auto', band_fraction: float | None = None, itakura: float | None = None,
+        self, n_clusters: int = 8, *, metric: Literal['dtw', 'euclidean'] | str = 'dtw', length: int | None = None,
+        init: str | CollectionLike = 'k-means++', n_init: int = 1, max_iter: int = 100, tol: float = 1e-05,
+        random_state: int | RandomState | None = 0, band: int | None = None, device: Literal['auto', 'cpu', 'cuda',
+        'numba-cuda'] | str = 'auto', band_fraction: float | None = None, itakura: float | None = None,
         dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
         progress: bool | None = None
     ) -> None:
-        """k-means under DTW, with DBA averages for centres. `inertia_` is the summed squared DTW to them.
+        """k-means with `gpudist.barycenter`'s averages. `inertia_` is the summed distance to them, with no root.
 
         Parameters:
             n_clusters: how many clusters to find.
+            metric: one of the metrics below.
+            length: the length of every centre.
             init: "k-means++", "random" or a collection of centres. Each centre keeps the length that it starts with.
             n_init: how many starts to try. The one with the least inertia is kept.
             max_iter: the most iterations of a run.
@@ -56,6 +65,10 @@ class KMeans(_KMeans):
             channels_first: whether a series is (channels, time), and not (time, channels).
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+
+        Metrics:
+            dtw: Dynamic time warping: the root of the summed squares along the best path.
+            euclidean: The root of the summed squared differences.
         """
 
 class KNeighborsClassifier(_KNeighborsClassifier):
@@ -78,7 +91,7 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -154,7 +167,7 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
                 'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-                (default True).
+                (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
             per_length: divide by the longer length. For edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -216,7 +229,7 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -292,7 +305,7 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
                 'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-                (default True).
+                (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
             per_length: divide by the longer length. For edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -355,7 +368,7 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
+            (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         per_length: divide by the longer length. For edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -433,7 +446,7 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
                 'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-                (default True).
+                (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
             per_length: divide by the longer length. For edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.

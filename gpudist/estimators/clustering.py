@@ -1,36 +1,40 @@
-"""k-means under DTW, as an estimator."""
+"""k-means, as an estimator."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.random import RandomState
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from gpudist.clustering.averaging import Averager, Centres, checked_options, laid_out
-from gpudist.clustering.kmeans import cluster, spread_centres
+from gpudist.clustering.averaging import Centres, laid_out
+from gpudist.clustering.barycenter import GOAL_OPTIONS, REFUSED_OPTIONS, averager_for, checked_goal, checked_weights
+from gpudist.clustering.kmeans import cluster, random_centres, spread_centres
 from gpudist.core import intake
 from gpudist.core.annotations import CollectionLike, Floats, Integers
-from gpudist.core.scalars import one_of, real_number, whole_number
+from gpudist.core.scalars import one_of, optional_flag, real_number, whole_number
 from gpudist.estimators.base import SeriesEstimator, on_host
 from gpudist.matrices import cdist
+from gpudist.measures.registry import AVERAGEABLE
 from gpudist.neighbours.knn import knn
 from gpudist.runtime.progress import progress_bar
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import reads_tensors
 
 
-@takes_options(metrics=())
+@takes_options(AVERAGEABLE, without=REFUSED_OPTIONS, own_measures=False)
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, SeriesEstimator):
-    """k-means under DTW, with DBA averages for centres. `inertia_` is the summed squared DTW to them.
+    """k-means with `gpudist.barycenter`'s averages. `inertia_` is the summed distance to them, with no root.
 
     Parameters:
         n_clusters: how many clusters to find.
+        length: the length of every centre.
         init: "k-means++", "random" or a collection of centres. Each centre keeps the length that it starts with.
         n_init: how many starts to try. The one with the least inertia is kept.
         max_iter: the most iterations of a run.
@@ -42,11 +46,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
     labels_: Integers
     inertia_: float
     n_iter_: int
+    metric: str = "dtw"  # Pickles of 0.1.0 have neither of these.
+    length: int | None = None
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
+        metric: str = "dtw",
+        length: int | None = None,
         init: str | CollectionLike = "k-means++",
         n_init: int = 1,
         max_iter: int = 100,
@@ -57,43 +65,48 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         **options: Any,
     ) -> None:
         self.n_clusters, self.init, self.n_init, self.random_state = n_clusters, init, n_init, random_state
-        self.max_iter, self.tol = max_iter, tol
+        self.metric, self.length, self.max_iter, self.tol = metric, length, max_iter, tol
         self.band, self.device = band, device
         self.__dict__.update(options)
 
-    def fit(self, X: CollectionLike, y: object = None) -> Self:
-        self._fit(X, self.init)
+    def _possible_options(self) -> Iterable[str]:
+        return GOAL_OPTIONS
+
+    def fit(self, X: CollectionLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        self._fit(X, self.init, sample_weight)
         return self
 
     @reads_tensors
-    def _fit(self, X: Any, init: Any) -> None:
+    def _fit(self, X: Any, init: Any, sample_weight: Any) -> None:
         sizes = ("n_clusters", "n_init", "max_iter")
         count, starts, max_iter = (whole_number(name, getattr(self, name), least=1) for name in sizes)
         tol, options = real_number("tol", self.tol, least=0), self._options()
-        channels_first, random = checked_options("KMeans", options), check_random_state(self.random_state)
+        goal, random = checked_goal("KMeans", self.metric, self.length, options), check_random_state(self.random_state)
+        channels_first = optional_flag("channels_first", options.get("channels_first"))
         series, given = self._read(X, reset=True), None
+        weights = checked_weights("sample_weight", sample_weight, len(series))
         if len(series) < count:
             raise ValueError(f"n_clusters={count} needs as many series, but n_samples={len(series)}")
+        if weights is not None and (counted := np.count_nonzero(weights)) < count:
+            raise ValueError(f"n_clusters={count} needs as many series, but only {counted} have a weight above 0")
         if isinstance(init, str):
             one_of("init", init, ("k-means++", "random"))
         else:
             given, starts = intake.many_series("init", init, bool(channels_first)), 1
             if len(given) != count:
                 raise ValueError(f"init holds {len(given)} centres, but n_clusters={count}")
-        averager = Averager(series, given, count, options)
+        averager = averager_for(series, given, count, goal._replace(weights=weights))
 
         def start() -> Centres:
             if given is not None:
                 return averager.given()
-            if init == "random":
-                return averager.members(random.choice(len(series), count, replace=False))
-            return spread_centres(averager, count, random)
+            return (random_centres if init == "random" else spread_centres)(averager, count, random)
 
         with progress_bar(averager.progress, starts * max_iter, "iterations") as advance:
             runs = (cluster(averager, start(), max_iter, tol, advance) for _ in range(starts))
             best = min(runs, key=lambda run: run.inertia)
         if (distinct := len(np.unique(best.labels))) < count:
-            message = f"X holds only {distinct} series that differ under DTW, fewer than n_clusters={count}"
+            message = f"X holds only {distinct} series that differ under {self.metric}, fewer than n_clusters={count}"
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
         centres = [laid_out(centre, channels_first) for centre in best.centres]
         self.cluster_centers_ = np.array(centres) if len({centre.shape for centre in centres}) == 1 else centres
@@ -103,22 +116,27 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
     @reads_tensors
     def predict(self, X: CollectionLike) -> Integers:
         """The index of each series' nearest centre."""
-        return on_host(self._against_centres(knn, X, root=False).indices)[:, 0]
+        return on_host(self._against_centres(knn, X, self._goal_options()).indices)[:, 0]
 
     @reads_tensors
     def transform(self, X: CollectionLike) -> Floats:
-        """The DTW distance of each series to each centre."""
-        return on_host(self._against_centres(cdist, X))
+        """The distance of each series to each centre."""
+        return on_host(self._against_centres(cdist, X, self._options()))
 
     @reads_tensors
-    def score(self, X: CollectionLike, y: object = None) -> float:
+    def score(self, X: CollectionLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of X."""
-        return -float(on_host(self._against_centres(knn, X, root=False).distances).sum(dtype=np.float64))
+        distances = on_host(self._against_centres(knn, X, self._goal_options()).distances)[:, 0].astype(np.float64)
+        weights = checked_weights("sample_weight", sample_weight, len(distances))
+        return -float((distances if weights is None else distances * weights).sum())
 
-    def _against_centres(self, call: Callable[..., Any], X: Any, **extra: Any) -> Any:
-        series, options = self._read(X, reset=False), self._options()
+    def _goal_options(self) -> dict[str, Any]:
+        return checked_goal("KMeans", self.metric, self.length, self._options()).options
+
+    def _against_centres(self, call: Callable[..., Any], X: Any, options: dict[str, Any]) -> Any:
+        series = self._read(X, reset=False)
         centres = intake.many_series("cluster_centers_", self.cluster_centers_, bool(options.get("channels_first")))
-        return self._predicting(call, series, centres, **options, **extra)
+        return self._predicting(call, series, centres, self.metric, **options)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -17,10 +17,10 @@ Weights = tuple[float, ...] | None
 _POWER_OPERATIONS = 400  # one scalar power takes as long as so many operations of a full vector
 
 
-def euclidean(space: Space, *, weights: Weights = None) -> Recurrence:
+def euclidean(space: Space, *, weights: Weights = None, root: bool = True) -> Recurrence:
     """The root of the summed squared differences."""
     summed = _lockstep("euclidean", costs.squared(space), Term.__add__, weights)
-    return replace(summed, finish=lambda value, n, m: sqrt(value))
+    return replace(summed, finish=lambda value, n, m: sqrt(value)) if root else summed
 
 
 def manhattan(space: Space, *, weights: Weights = None) -> Recurrence:

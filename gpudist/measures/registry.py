@@ -33,6 +33,7 @@ METRICS = dict(BUILT_IN)  # `define` adds to it
 TAKING_WINDOWS = [name for name, measure in BUILT_IN.items() if measure.window is None]
 WITH_PATHS = [name for name in TAKING_WINDOWS if name != "ddtw"]
 SYMMETRIC = [name for name in BUILT_IN if name != "spade"]
+AVERAGEABLE = ["dtw", "euclidean"]
 SEARCHABLE = [name for name in BUILT_IN if name not in ("spade", "tquest")]
 
 

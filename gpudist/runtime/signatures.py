@@ -42,11 +42,16 @@ class _Unquoted(str):
 
 
 def takes_options(
-    metrics: Iterable[str] = BUILT_IN, *, without: Collection[str] = (), **choices: Iterable[str]
+    metrics: Iterable[str] = BUILT_IN,
+    *,
+    without: Collection[str] = (),
+    own_measures: bool = True,
+    **choices: Iterable[str],
 ) -> Callable[[Call], Call]:
     """Gives a function or an estimator a keyword for each shared option and for each option of these metrics.
 
     `without` names the options that it refuses, and `choices` lists the values of its parameters that take a name.
+    `own_measures` says whether its `metric`, if it has one, may be from `define`.
     Its docstring describes its own parameters under "Parameters:", as "name: text." An entry of the form
     "name (annotation): text." adds a keyword that arrives in `**options`.
     """
@@ -60,9 +65,10 @@ def takes_options(
         own = _entries(doc)
         keywords = {name: entry for name, entry in own.items() if entry.annotation} | _options(names, tuple(without))
         added = {name: keyword for name, keyword in keywords.items() if name not in written.parameters}
-        signature = _signature(written, added)
+        signature = _signature(written, added, open_ended=own_measures and "metric" in written.parameters)
 
-        texts = _ARGUMENTS | {name: keyword.help for name, keyword in (keywords | own).items()}
+        texts = _ARGUMENTS if own_measures else _ARGUMENTS | {"metric": "one of the metrics below"}
+        texts = texts | {name: keyword.help for name, keyword in (keywords | own).items()}
         texts |= {name: f"{texts.get(name)}. One of {', '.join(values)}" for name, values in choices.items()}
         described = call if is_class else _dropping_none(call, added)
         described.__signature__ = signature
@@ -90,13 +96,13 @@ def _options(metrics: tuple[str, ...], without: tuple[str, ...]) -> dict[str, Ke
     return {name: keyword for name, keyword in found.items() if name not in without}
 
 
-def _signature(written: Signature, added: Mapping[str, Keyword]) -> Signature:
+def _signature(written: Signature, added: Mapping[str, Keyword], *, open_ended: bool) -> Signature:
     *named, rest = written.parameters.values()
     parameters = [parameter.replace(annotation=_Unquoted(parameter.annotation)) for parameter in named]
     for name, keyword in added.items():
         annotation = _Unquoted(f"{keyword.annotation} | None")
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
-    if "metric" in written.parameters:  # It may be a user's own, whose options are numbers and switches.
+    if open_ended:  # The options of a user's own measure are numbers and switches.
         parameters.append(rest.replace(annotation=_Unquoted("float | bool | None")))
     return Signature(parameters, return_annotation=_Unquoted(written.return_annotation))
 

@@ -112,10 +112,12 @@ def test_centres_of_unequal_lengths_load_again(run):
 def test_search(run):
     series = np.random.default_rng(2).normal(size=200)
     series[50:62], series[120:132] = SERIES[0], 3 * SERIES[0] + 1
+    series[100] = np.nan
     np.savetxt("query.csv", SERIES[0])
     np.savetxt("series.csv", series)
     columns = run("search query.csv series.csv -k 2 --json").json["columns"]
     assert sorted(zip(columns["start"], columns["stop"], strict=True)) == [(50, 62), (120, 132)]
+    assert run("search query.csv series.csv --radius 0.001 --json").json["columns"] == columns
     assert run("search query.csv series.csv --no-znormalize -o out.csv").status == 0
     assert rows_of("out.csv") == [["start", "stop", "distance"], ["50", "62", "0.0"]]
 

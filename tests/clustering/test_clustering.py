@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
@@ -99,7 +100,7 @@ def test_empty_clusters_do_not_restart_from_copies_of_one_series(monkeypatch):
 
 def test_series_that_fit_one_batch_are_not_split():
     series = intake.many_series("X", np.zeros((1001, 16)), None)
-    averager = averaging.Averager(series, None, 8, {"device": "cpu", "threads": 1})
+    averager = averaging.Averager(series, None, 8, averaging.Goal("dtw", {"device": "cpu", "threads": 1}))
     assert [part.pairs for part in averager._parts] == [1001]
 
 
@@ -170,3 +171,54 @@ def test_empty_clusters_are_filled_or_reported():
 def test_mistakes_are_named(attempt, message):
     with pytest.raises((TypeError, ValueError), match=message):
         attempt()
+
+
+EQUAL = np.array(walks(3, [7] * 20, channels=2)) + np.random.default_rng(3).normal(size=(20, 7, 2))
+COUNTS = np.random.default_rng(4).integers(4, size=20)
+
+
+def test_the_euclidean_barycenter_is_the_weighted_mean(device):
+    found = gd.barycenter(EQUAL, "euclidean", weights=COUNTS / 7, device=device)
+    np.testing.assert_allclose(found, np.average(EQUAL, axis=0, weights=COUNTS))
+
+
+def test_euclidean_k_means_is_scikit_learns():
+    ours = KMeans(3, metric="euclidean", init=EQUAL[:3], tol=0).fit(EQUAL, sample_weight=COUNTS + 1)
+    flat = EQUAL.reshape(20, -1)
+    theirs = cluster.KMeans(3, init=flat[:3], tol=0).fit(flat, sample_weight=COUNTS + 1)
+    np.testing.assert_allclose(ours.cluster_centers_.reshape(3, -1), theirs.cluster_centers_)
+    np.testing.assert_allclose(ours.transform(EQUAL), theirs.transform(flat))
+    assert [ours.inertia_, -ours.score(EQUAL, sample_weight=COUNTS + 1)] == pytest.approx([theirs.inertia_] * 2)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+def test_a_weight_counts_like_so_many_copies(scale):
+    found = gd.barycenter(EQUAL, weights=COUNTS * scale, init=EQUAL[0])
+    np.testing.assert_allclose(found, gd.barycenter(EQUAL.repeat(COUNTS, axis=0), init=EQUAL[0]))
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+def test_series_of_no_weight_draw_no_centre(init):
+    series, weights = np.concatenate([EQUAL, EQUAL + 1000]), np.repeat([1, 0], 20)
+    assert KMeans(4, init=init).fit(series, sample_weight=weights).cluster_centers_.max() < 100
+
+
+def test_a_chosen_length():
+    assert gd.barycenter(RAGGED, length=20).shape == gd.barycenter(RAGGED, length=20, init=RAGGED[0]).shape == (20, 2)
+    assert KMeans(3, length=4).fit(RAGGED).cluster_centers_.shape == (3, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"weights": [1, 2]}, "one number for each of the 20"),
+        ({"weights": -COUNTS}, "not negative"),
+        ({"weights": 0 * COUNTS}, "not all zero"),
+        ({"metric": "erp"}, "choose from dtw, euclidean"),
+        ({"metric": "euclidean", "length": 5}, "equal lengths"),
+        ({"length": 10**12}, "the limit is"),
+    ],
+)
+def test_a_bad_goal_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        gd.barycenter(EQUAL, **options)

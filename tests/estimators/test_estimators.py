@@ -26,7 +26,9 @@ LABELS = np.array(list("aab" * 4 + "cbcbca"))
 
 @pytest.mark.parametrize("kind", [KNeighborsClassifier, KNeighborsRegressor, KNeighborsTransformer, KMeans])
 def test_scikit_learns_own_checks(kind):
-    results = check_estimator(kind(device="cpu"), on_fail=None, on_skip=None)
+    # Repeating a series changes the random starts. scikit-learn's own KMeans fails this check too.
+    excused = {"check_sample_weight_equivalence_on_dense_data": "random starts"}
+    results = check_estimator(kind(device="cpu"), expected_failed_checks=excused, on_fail=None, on_skip=None)
     assert len(results) > 40
     assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
 

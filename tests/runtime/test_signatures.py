@@ -107,7 +107,8 @@ def test_the_metrics_shown_are_those_accepted(name):
 def test_the_options_shown_are_those_accepted(name):
     call = PUBLIC[name]
     shown = inspect.signature(call).parameters
-    own = {"fastdtw": ["method"], "KNeighborsClassifier": ["weights"], "KNeighborsRegressor": ["weights"]}.get(name, [])
+    weighing = dict.fromkeys(["KNeighborsClassifier", "KNeighborsRegressor", "barycenter"], ("weights",))
+    own = {"fastdtw": ["method"], **weighing}.get(name, [])
     for option in (option for option in (*SHARED_OPTIONS, *OPTIONS) if option not in own):
         owners = [each for each, about in gd.metrics().items() if option in about.options] or ["dtw"]
         choices = [{"metric": each} for each in owners] if "metric" in shown else [{}]
