@@ -51,6 +51,15 @@ def point_cost(kind: int, x: ndarray, i: int, y: ndarray, j: int, in_float32: bo
 
 
 @njit
+def cost_matrix(kind: int, x: ndarray, y: ndarray) -> ndarray:
+    costs = np.empty((len(x), len(y)))
+    for i in range(len(x)):
+        for j in range(len(y)):
+            costs[i, j] = point_cost(kind, x, i, y, j)
+    return costs
+
+
+@njit
 def _rounded(value: float, in_float32: bool) -> float:
     # float64 has over twice the digits, so rounding its +, -, * or root gives exactly what float32 would.
     return np.float64(np.float32(value)) if in_float32 else value

@@ -5,22 +5,39 @@ read index -1, a series' last point. That does no harm, since it only goes into 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from cpu_ref.costs import SQUARED, point_cost, prepare
+from cpu_ref.costs import SQUARED, cost_matrix, point_cost, prepare
+from cpu_ref.patterns import Pattern, Patterned
 from cpu_ref.table import DIAG, LEFT, UP, Recurrence, best_step
 
 Cell = tuple[float, int]  # a value, and the step that won
 
 
-def dtw(x: ndarray, y: ndarray, dtype: np.dtype, *, cost: str = "squared", root: bool = True) -> Recurrence:
+def dtw(
+    x: ndarray,
+    y: ndarray,
+    dtype: np.dtype,
+    *,
+    cost: str = "squared",
+    root: bool = True,
+    steps: Any = "symmetric1",
+    open_begin: Any = False,
+    open_end: Any = False,
+    per_length: bool = False,
+) -> Recurrence | Patterned:
     """Dynamic time warping (Sakoe and Chiba 1978): the least sum of costs along a path."""
     kind, (x, y) = prepare(cost, x, y)
-    return Recurrence(_dtw, x, y, (kind,), math.sqrt if root and cost == "squared" else float)
+    finish = math.sqrt if root and cost == "squared" else float
+    pattern = Pattern.of(steps, open_begin, open_end, per_length)
+    if not pattern.is_plain:
+        return Patterned(pattern, cost_matrix(kind, x, y), finish)
+    return Recurrence(_dtw, x, y, (kind,), lambda total: finish(total / pattern.divisor_at(len(x), len(y))))
 
 
 @njit(forceinline=True)
@@ -29,7 +46,7 @@ def _dtw(x: ndarray, i: int, y: ndarray, j: int, totals: ndarray, kind: int) -> 
     return point_cost(kind, x, i, y, j) + least, step
 
 
-def ddtw(x: ndarray, y: ndarray, dtype: np.dtype, *, root: bool = True) -> Recurrence:
+def ddtw(x: ndarray, y: ndarray, dtype: np.dtype, *, root: bool = True) -> Recurrence | Patterned:
     """Derivative DTW (Keogh and Pazzani 2001): DTW of the slopes at all points but the first and the last."""
     if min(len(x), len(y)) < 3:
         raise ValueError("ddtw needs at least 3 points")

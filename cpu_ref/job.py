@@ -8,6 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from cpu_ref import elastic, rigid, spade, table
+from cpu_ref.patterns import Pattern, Patterned
 from cpu_ref.windows import Window
 
 # An elastic measure returns the recurrence of its table. Any other returns the distance itself.
@@ -51,11 +52,17 @@ class Job:
             self.options.setdefault("references", self.Y)
         # A wrong option raises here, even if there is no pair to compare.
         signature(MEASURES[metric]).bind("x", "y", self.dtype, **self.options)
+        if metric == "dtw":
+            self.symmetric = Pattern.of(
+                **{k: v for k, v in self.options.items() if k not in ("cost", "root")}
+            ).symmetric
 
     def distance(self, x: ndarray, y: ndarray) -> float:
         if self.metric == "msm" and x.shape[1] > 1:  # each channel takes a path of its own
             return sum(self.distance(x[:, [channel]], y[:, [channel]]) for channel in range(x.shape[1]))
         result = MEASURES[self.metric](x, y, self.dtype, **self.options)
+        if isinstance(result, Patterned):
+            return result.distance(self.window)
         return table.distance(result, self.window) if self.metric in ELASTIC else result
 
     def alignment(self, x: ndarray, y: ndarray) -> tuple[float, ndarray]:
@@ -63,7 +70,8 @@ class Job:
             raise ValueError(f"{self.metric} has no path through the points of x and y")
         if self.metric == "msm" and x.shape[1] > 1:
             raise ValueError("msm aligns each channel on a path of its own; pass one channel at a time")
-        return table.alignment(MEASURES[self.metric](x, y, self.dtype, **self.options), self.window)
+        result = MEASURES[self.metric](x, y, self.dtype, **self.options)
+        return result.alignment(self.window) if isinstance(result, Patterned) else table.alignment(result, self.window)
 
     def matrix(self) -> ndarray:
         matrix, mirrored = np.empty((len(self.X), len(self.Y))), self.symmetric and self.Y is self.X

@@ -20,6 +20,7 @@ from gpudist.preprocessing.normalize import znormalize
 from gpudist.representations import representation
 from gpudist.representations.base import Representation
 from gpudist.representations.index import Index
+from gpudist.rules.patterns import Steps
 from gpudist.runtime.large.grid import Block
 from gpudist.subsequences.matches import Matches
 from gpudist.subsequences.profile import Profile, profile
@@ -48,6 +49,7 @@ __all__ = [
     "Report",
     "Representation",
     "SeriesLike",
+    "Steps",
     "align",
     "align_paired",
     "barycenter",

@@ -16,6 +16,7 @@ from gpudist.preprocessing.gaps import fill_gaps as fill_gaps
 from gpudist.preprocessing.normalize import znormalize as znormalize
 from gpudist.representations.base import Representation as Representation
 from gpudist.representations.index import Index as Index
+from gpudist.rules.patterns import Steps as Steps
 from gpudist.runtime.large.grid import Block as Block
 from gpudist.subsequences.matches import Matches as Matches
 from gpudist.subsequences.profile import Profile as Profile
@@ -26,8 +27,8 @@ from typing import Any, Literal, overload
 
 __all__ = ['Alignment', 'Alignments', 'BestBand', 'Block', 'CollectionLike', 'Device', 'DeviceError', 'EngineCheck',
     'Evaluation', 'Index', 'Loaded', 'Matches', 'Metric', 'Neighbours', 'Profile', 'Report', 'Representation',
-    'SeriesLike', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist', 'crosscheck', 'define',
-    'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded', 'knn', 'load',
+    'SeriesLike', 'Steps', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist', 'crosscheck',
+    'define', 'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded', 'knn', 'load',
     'lower_bound', 'metrics', 'paired', 'pdist', 'profile', 'representation', 'search', 'warp', 'znormalize']
 __version__: str
 
@@ -39,9 +40,11 @@ def align(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, reward: float | None = None,
-    penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
 ) -> Alignment[Tensor]:
     """The distance between two series and the best path, exactly, in memory close to linear.
 
@@ -61,7 +64,14 @@ def align(
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
         penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
@@ -96,9 +106,11 @@ def align(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, reward: float | None = None,
-    penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
 ) -> Alignment:
     """The distance between two series and the best path, exactly, in memory close to linear.
 
@@ -118,7 +130,14 @@ def align(
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
         penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
@@ -154,9 +173,11 @@ def align_paired(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, reward: float | None = None,
-    penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
 ) -> Alignments[Tensor, Tensor]:
     """`align` of X[i] with Y[i] for each i.
 
@@ -176,7 +197,14 @@ def align_paired(
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
         penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
@@ -209,9 +237,11 @@ def align_paired(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, reward: float | None = None,
-    penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
 ) -> Alignments:
     """`align` of X[i] with Y[i] for each i.
 
@@ -231,7 +261,14 @@ def align_paired(
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
         penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
@@ -337,9 +374,12 @@ def best_band(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, reward: float | None = None,
+    penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    **options: float | bool | None
 ) -> BestBand:
     """The narrowest band with the least leave-one-out 1-nearest-neighbour error.
 
@@ -358,7 +398,14 @@ def best_band(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
         penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
@@ -392,13 +439,15 @@ def blocks(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Iterator[Block]:
     """`cdist` piece by piece: NumPy blocks of a few million pairs that cover the matrix once, in no fixed order.
 
@@ -420,7 +469,14 @@ def blocks(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -475,13 +531,15 @@ def cdist(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Tensor:
     """The distance of every series in X to every series in Y, as an (n, m) array.
 
@@ -505,7 +563,14 @@ def cdist(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -558,13 +623,16 @@ def cdist(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-    slidestep: int | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
+    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
+    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    **options: float | bool | None
 ) -> Floats:
     """The distance of every series in X to every series in Y, as an (n, m) array.
 
@@ -588,7 +656,14 @@ def cdist(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -640,13 +715,16 @@ def crosscheck(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-    slidestep: int | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
+    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
+    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    **options: float | bool | None
 ) -> Report:
     """Compares every working engine with `cpu_ref` on a seeded sample of the pairs of X. See `.ok`.
 
@@ -673,7 +751,14 @@ def crosscheck(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -722,13 +807,15 @@ def distance(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> float:
     """The distance between two series.
 
@@ -749,7 +836,14 @@ def distance(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -802,13 +896,15 @@ def evaluate(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Evaluation:
     """A measure's 1-nearest-neighbour error. Each stratified fold in turn is the training set for all the others.
 
@@ -835,7 +931,14 @@ def evaluate(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -953,13 +1056,15 @@ def knn(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Neighbours[Tensor, Tensor]:
     """The k series of Y nearest to each series of X: what sorting `cdist` gives, with ties to the lowest index.
 
@@ -984,7 +1089,14 @@ def knn(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1038,13 +1150,15 @@ def knn(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Neighbours:
     """The k series of Y nearest to each series of X: what sorting `cdist` gives, with ties to the lowest index.
 
@@ -1069,7 +1183,14 @@ def knn(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1204,13 +1325,15 @@ def paired(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Tensor:
     """The distance of X[i] to Y[i] for each i, as an (n,) array.
 
@@ -1232,7 +1355,14 @@ def paired(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1284,13 +1414,15 @@ def paired(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
-    **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
 ) -> Floats:
     """The distance of X[i] to Y[i] for each i, as an (n,) array.
 
@@ -1312,7 +1444,14 @@ def paired(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1365,12 +1504,14 @@ def pdist(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
+    threshold: float | None = None, absolute: bool | None = None, **options: float | bool | None
 ) -> Tensor:
     """The distances of the pairs i < j in SciPy's condensed form: (0, 1), (0, 2), ..., (1, 2), ...
 
@@ -1392,7 +1533,14 @@ def pdist(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1439,11 +1587,14 @@ def pdist(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, **options: float | bool | None
 ) -> Floats:
     """The distances of the pairs i < j in SciPy's condensed form: (0, 1), (0, 2), ..., (1, 2), ...
 
@@ -1465,7 +1616,14 @@ def pdist(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1514,10 +1672,13 @@ def profile(
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
     'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
 ) -> Profile[Tensor, Tensor]:
     """The matrix profile: for each window of a series, the nearest other windows, with ties to the lowest start.
 
@@ -1545,7 +1706,14 @@ def profile(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1589,11 +1757,13 @@ def profile(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
 ) -> Profile:
     """The matrix profile: for each window of a series, the nearest other windows, with ties to the lowest start.
 
@@ -1621,7 +1791,14 @@ def profile(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1684,10 +1861,13 @@ def search(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
 ) -> Matches[Tensor, Tensor]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -1713,7 +1893,14 @@ def search(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1756,10 +1943,13 @@ def search(
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
     'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
 ) -> list[Matches[Tensor, Tensor]]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -1785,7 +1975,14 @@ def search(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1828,11 +2025,13 @@ def search(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
 ) -> list[Matches]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -1858,7 +2057,14 @@ def search(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -1901,11 +2107,13 @@ def search(
     device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
     channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
     cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, **options: float | bool | None
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
 ) -> Matches:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -1931,7 +2139,14 @@ def search(
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.

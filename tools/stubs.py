@@ -22,6 +22,7 @@ from collections.abc import Sequence
 from typing import Literal, overload
 from numpy.typing import DTypeLike
 from gpudist.core.annotations import SeriesLike, SupportsArray, Tensor
+from gpudist.rules.patterns import Steps
 """
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import index
 from typing import Any, Generic, NamedTuple, overload
@@ -98,6 +98,7 @@ def _alignments(job: Job, metric: str) -> Alignments:
         )
         if not job.engine.stopping:
             job.refuse_overflow(found.distances, lambda: tiling.x.indices(run.span), lambda: tiling.y.indices(run.span))
+            _refuse_unreachable(job, found.distances, lambda: tiling.x.indices(run.span))
             with job.on_input_gpu():
                 collector.add(run.span.start, Paths(*(move(part, job.result_xp) for part in found)))
 
@@ -144,13 +145,21 @@ class _Collector:
 def _refuse_pathless(job: Job, metric: str) -> None:
     if not isinstance(job.spec, TableSpec) or not job.spec.rule.warps:
         raise ValueError(f"{metric} has no path to give; align takes an elastic measure, such as dtw")
-    if not job.spec.rule.offers:
+    if not job.spec.rule.offers and not job.spec.rule.ends:
         raise ValueError(f"{metric} has no path: its cell is not a minimum over one step from each neighbour")
     recurrence = job.traced.recurrence
     if recurrence.transform:
         raise ValueError(f"{metric} compares series derived from x and y; derive them first, and align those")
     if recurrence.per_channel and job.x.channels > 1:
         raise ValueError(f"{metric} aligns each channel on a path of its own; pass one channel at a time")
+
+
+def _refuse_unreachable(job: Job, distances: Array, pairs: Callable[[], np.ndarray]) -> None:
+    """`pairs` gives the caller's index of each distance."""
+    if job.table_spec.rule.ends and not (finite := np.isfinite(to_host(distances))).all():
+        pair = pairs()[finite.argmin()]
+        x, y = (f"{side.describe(pair)} ({side.lengths[pair]:,} points)" for side in (job.x, job.y))
+        raise ValueError(f"the steps, ends and window allow no path between {x} and {y}")
 
 
 def _in_order(paths: Paths, order: Array) -> Paths:

@@ -16,7 +16,7 @@ from gpudist.core.scalars import one_of, whole_number
 from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.engines.base import APPROXIMATIONS, Batch, work_of
 from gpudist.measures import lookup
-from gpudist.measures.options import RUNNING_OPTIONS
+from gpudist.measures.options import PATTERN_OPTIONS, RUNNING_OPTIONS
 from gpudist.runtime.checking import check_option_names, checked_job
 from gpudist.runtime.job import Job
 from gpudist.runtime.signatures import takes_options
@@ -27,7 +27,7 @@ _OVERHEAD_CELLS = 800  # a point's means, windows and path take about as long as
 
 
 @takes_tensors
-@takes_options(["dtw"], without=WINDOW_OPTIONS, method=APPROXIMATIONS)
+@takes_options(["dtw"], without=(*WINDOW_OPTIONS, *PATTERN_OPTIONS), method=APPROXIMATIONS)
 def fastdtw(x: SeriesLike, y: SeriesLike, *, radius: int = 1, method: str = "fastdtw", **options: Any) -> Alignment:
     """An approximate DTW alignment in linear time and space. Its distance is never below that of `align`.
 
@@ -74,7 +74,8 @@ def _approximation(
     if "dist" in options:
         raise TypeError("fastdtw has no option 'dist'. Name the cost instead, such as cost='euclidean'.")
     if options:
-        check_option_names("fastdtw", options, ("radius", "method", *lookup("dtw").defaults, *RUNNING_OPTIONS))
+        own = [name for name in lookup("dtw").defaults if name not in PATTERN_OPTIONS]
+        check_option_names("fastdtw", options, ("radius", "method", *own, *RUNNING_OPTIONS))
     if options.get("device") not in (None, "auto", "cpu"):
         raise ValueError(
             f"FastDTW runs only on the CPU, not on device={options['device']!r}; exact alignment runs on a GPU"

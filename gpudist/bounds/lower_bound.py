@@ -12,7 +12,7 @@ from gpudist.core.arrays import Array
 from gpudist.core.scalars import one_of, whole_number
 from gpudist.core.window import WINDOW_OPTIONS, window_from
 from gpudist.measures import lookup
-from gpudist.measures.options import SHARED_OPTIONS
+from gpudist.measures.options import PATTERN_OPTIONS, SHARED_OPTIONS
 from gpudist.runtime.checking import check_option_names, checked_job, refuse_metric_as_y
 from gpudist.runtime.dense import fill_matrix
 from gpudist.runtime.job import Job
@@ -25,7 +25,7 @@ _KERNELS = 15  # the time that a GPU takes to compile for it, in small kernels
 
 
 @takes_tensors
-@takes_options(dict.fromkeys(record.metric for record in BOUNDS.values()), bound=BOUNDS)
+@takes_options(dict.fromkeys(record.metric for record in BOUNDS.values()), without=PATTERN_OPTIONS, bound=BOUNDS)
 def lower_bound(
     X: CollectionLike,
     Y: CollectionLike | None = None,
@@ -51,7 +51,8 @@ def lower_bound(
     refuse_path_as_out("lower_bound", out)
     record = BOUNDS[one_of("bound", bound, BOUNDS)]
     measure = lookup(record.metric)
-    check_option_names(f"the bound {bound}", options, (*record.sizes, *measure.defaults, *SHARED_OPTIONS))
+    own = [name for name in measure.defaults if name not in PATTERN_OPTIONS]
+    check_option_names(f"the bound {bound}", options, (*record.sizes, *own, *SHARED_OPTIONS))
     given = {name: options.pop(name, None) for name in record.sizes}
     sizes = record.sizes | {name: whole_number(name, size, least=1) for name, size in given.items() if size is not None}
     window = window_from(*(options.pop(name, None) for name in WINDOW_OPTIONS))

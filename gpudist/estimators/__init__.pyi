@@ -6,6 +6,7 @@ from collections.abc import Callable
 from gpudist.core.annotations import CollectionLike, SeriesLike
 from gpudist.estimators.clustering import KMeans as _KMeans
 from gpudist.estimators.neighbours import KNeighborsClassifier as _KNeighborsClassifier, KNeighborsRegressor as _KNeighborsRegressor, KNeighborsTransformer as _KNeighborsTransformer
+from gpudist.rules.patterns import Steps
 from numpy.random import RandomState
 from numpy.typing import DTypeLike
 from typing import Any, Literal
@@ -93,7 +94,14 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         reward: the score of a match. For swale (default 50.0).
@@ -141,12 +149,15 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         itakura: float | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
         threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
         'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-        per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-        reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-        g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-        times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-        absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-        slidestep: int | None = None, **options: float | bool | None
+        steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+        'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+        int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+        gap: float | SeriesLike | None = None, p: float | None = None, reward: float | None = None,
+        penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+        method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+        time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+        plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+        **options: float | bool | None
     ) -> None:
         """Classifies a series by a vote of its nearest training series. The first of `classes_` wins a tied vote.
 
@@ -169,7 +180,14 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
                 (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-            per_length: divide by the longer length. For edr (default False).
+            steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+                asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+            open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+                there; a pair has one number for x and one for y. For dtw (default False).
+            open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+                there; a pair has one number for x and one for y. For dtw (default False).
+            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+                False), edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             reward: the score of a match. For swale (default 50.0).
@@ -231,7 +249,14 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         reward: the score of a match. For swale (default 50.0).
@@ -279,12 +304,15 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         itakura: float | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
         threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
         'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-        per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-        reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-        g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-        times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-        absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-        slidestep: int | None = None, **options: float | bool | None
+        steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+        'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+        int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+        gap: float | SeriesLike | None = None, p: float | None = None, reward: float | None = None,
+        penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+        method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+        time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+        plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+        **options: float | bool | None
     ) -> None:
         """Predicts the mean target of a series' nearest training series.
 
@@ -307,7 +335,14 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
                 (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-            per_length: divide by the longer length. For edr (default False).
+            steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+                asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+            open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+                there; a pair has one number for x and one for y. For dtw (default False).
+            open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+                there; a pair has one number for x and one for y. For dtw (default False).
+            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+                False), edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             reward: the score of a match. For swale (default 50.0).
@@ -370,7 +405,14 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-        per_length: divide by the longer length. For edr (default False).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
@@ -418,13 +460,16 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         band_fraction: float | None = None, itakura: float | None = None, dtype: DTypeLike | None = None,
         channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
         cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-        root: bool | None = None, epsilon: float | None = None, per_length: bool | None = None,
-        gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-        reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-        g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-        times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-        absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-        slidestep: int | None = None, **options: float | bool | None
+        root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+        'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+        open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+        per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+        weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+        c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
+        'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
+        threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
+        ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+        **options: float | bool | None
     ) -> None:
         """Turns series into the sparse graph that scikit-learn's estimators take with metric="precomputed".
 
@@ -448,7 +493,14 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
                 (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
-            per_length: divide by the longer length. For edr (default False).
+            steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+                asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+            open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+                there; a pair has one number for x and one for y. For dtw (default False).
+            open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+                there; a pair has one number for x and one for y. For dtw (default False).
+            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+                False), edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.

@@ -7,12 +7,22 @@ import numpy as np
 
 from gpudist.measures.costs import COSTS, largest_difference
 from gpudist.measures.record import Cost, FinalOptions, Recurrence, Space
+from gpudist.rules.patterns import Pattern, Steps
 from gpudist.rules.terms import Point, Term, as_term, maximum, minimum, parameter, select, sqrt
 
 WELL_BEHAVED: dict[str, Any] = {"nonnegative": True, "symmetric": True, "reflexive": True, "monotone": True}
 
 
-def dtw(space: Space, *, cost: str = "squared", root: bool | None = None) -> Recurrence:
+def dtw(
+    space: Space,
+    *,
+    cost: str = "squared",
+    root: bool | None = None,
+    steps: str | Steps = "symmetric1",
+    open_begin: bool | tuple[int, int] = False,
+    open_end: bool | tuple[int, int] = False,
+    per_length: bool = False,
+) -> Recurrence:
     """Dynamic time warping: the root of the summed squares along the best path."""
     if root and cost != "squared":
         raise ValueError(f"root=True applies only to cost='squared', not to cost={cost!r}")
@@ -25,7 +35,16 @@ def dtw(space: Space, *, cost: str = "squared", root: bool | None = None) -> Rec
     def finish(value: Term, n: Term, m: Term) -> Term:
         return sqrt(value) if rooted else value
 
-    return Recurrence(between, cell, finish, sums_costs=True, at_least="sum", continuous=True, **WELL_BEHAVED)
+    pattern = Pattern.of(steps, open_begin, open_end, per_length)
+    if not pattern.has_plain_paths:  # It is not declared monotone, so no search prunes it.
+        flags: dict[str, Any] = {"nonnegative": True, "symmetric": pattern.symmetric, "reflexive": pattern.reflexive}
+        return Recurrence(between, cell, finish, pattern=pattern, gain=pattern.largest_weight, **flags)
+
+    def divided_finish(value: Term, n: Term, m: Term) -> Term:
+        return finish(pattern.divided(value, n, m), n, m)
+
+    plain = Recurrence(between, cell, divided_finish, at_least="sum", continuous=True, **WELL_BEHAVED)
+    return replace(plain, sums_costs=not per_length, symmetric=pattern.symmetric)
 
 
 def erp(space: Space, *, gap: float | tuple[float, ...] | None = None, cost: str = "euclidean") -> Recurrence:

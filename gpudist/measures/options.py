@@ -10,8 +10,10 @@ import numpy as np
 from gpudist.core.arrays import to_host
 from gpudist.core.scalars import flag, one_of, real_number, whole_number
 from gpudist.measures.costs import COSTS
+from gpudist.rules.patterns import NAMED, checked_slack, checked_steps
 
 MOST_SCALE_STEPS = 4
+PATTERN_OPTIONS = ("steps", "open_begin", "open_end", "per_length")  # for calls that take only plain DTW to refuse
 INTEGRALS = ("exact", "trapezoid", "error_bound")  # in the order of gpudist.measures.routines
 
 
@@ -93,13 +95,36 @@ def numbers(text: str) -> float | tuple[float, ...]:
     return tuple(map(float, text.split(","))) if "," in text else float(text)
 
 
+def slack(text: str) -> bool | int | tuple[int, ...]:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    return tuple(map(int, text.split(","))) if "," in text else int(text)
+
+
+def _open(verb: str) -> Option:
+    meaning = (
+        f"True lets a path {verb} at any point of y; a number lets so many points of either series go unmatched there; "
+        "a pair has one number for x and one for y"
+    )
+    return Option(checked_slack, slack, meaning, "bool | int | tuple[int, int]")
+
+
 _not_negative = partial(real_number, least=0)
 
 OPTIONS = {
     "cost": _choice(COSTS, "the distance between two points"),
     "root": Option(flag, bool, "take the square root of the summed squares"),
     "epsilon": Option(_not_negative, float, "points at most this far apart match"),
-    "per_length": Option(flag, bool, "divide by the longer length"),
+    "steps": Option(
+        checked_steps,
+        str,
+        f"the moves of a path: {', '.join(NAMED)}, or in Python a Steps",
+        "str | Steps",
+        tuple(NAMED),
+    ),
+    "open_begin": _open("start"),
+    "open_end": _open("end"),
+    "per_length": Option(flag, bool, "divide by the step pattern's divisor, usually n + m, or in edr by max(n, m)"),
     "gap": Option(
         _point,
         numbers,

@@ -11,6 +11,7 @@ import numpy as np
 from gpudist.core.arrays import Array
 from gpudist.core.collection import Collection
 from gpudist.core.window import Window
+from gpudist.rules.patterns import Pattern
 from gpudist.rules.routine import Routine
 from gpudist.rules.steps import DIAG, LEFT, UP, Offset
 from gpudist.rules.terms import Point, Term
@@ -99,6 +100,7 @@ class Recurrence(Record):
     cell: Callable[[Point, Point, Term, Term, Term], Term]  # from x, y, diag, up and left
     finish: Callable[[Term, Term, Term], Term] = lambda value, n, m: value
     steps: tuple[Offset, ...] = (DIAG, UP, LEFT)
+    pattern: Pattern | None = None  # its moves and ends over `cost` then take the place of `cell` and `steps`
     pointwise: Callable[[Point], Term] | None = None  # a value of one point alone, read as `x.pointwise`
     leading_gaps: bool = False
     nonnegative: bool = False

@@ -14,6 +14,7 @@ from gpudist.measures import elastic, norms, spade, timed, variants
 from gpudist.measures.options import OPTIONS, SHARED_OPTIONS
 from gpudist.measures.record import Measure, Space
 from gpudist.measures.tracing import Traced, trace
+from gpudist.rules.patterns import Steps
 
 _WARPING = (elastic.dtw, elastic.edr, elastic.erp, elastic.lcss)
 _VARIANTS = (variants.msm, variants.twe, variants.wdtw, variants.adtw, variants.ddtw, variants.frechet)
@@ -103,6 +104,7 @@ def _traced(measure: Measure, space: Space, checked: tuple[tuple[str, Hashable],
             meaning = (measure.options or OPTIONS)[name].help
             raise TypeError(f"{measure.name} needs the option {name} ({meaning}); no default suits all data")
     for name, value in checked:
-        if isinstance(value, float | tuple) and math.inf > np.abs(value).max() > float(np.finfo(space.dtype).max):
+        numbers = value.penalties if isinstance(value, Steps) else value
+        if isinstance(numbers, float | tuple) and math.inf > np.abs(numbers).max() > float(np.finfo(space.dtype).max):
             raise OverflowError(f"{name}={value} does not fit {space.dtype}; pass dtype='float64'")
     return trace(measure.build(space, **options), space)

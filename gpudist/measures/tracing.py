@@ -12,6 +12,7 @@ from gpudist.core.collection import Collection
 from gpudist.measures.record import Recurrence, RoutineRecord, Space
 from gpudist.rules import on_arrays
 from gpudist.rules.nan_checks import with_nan_checks
+from gpudist.rules.pattern_rule import pattern_rule
 from gpudist.rules.routine import Routine
 from gpudist.rules.rule import Rule
 from gpudist.rules.steps import steps_of
@@ -124,6 +125,9 @@ def trace(recurrence: Recurrence | RoutineRecord, space: Space, *, loops_twice: 
 
     # A fused product could flip a match that sits exactly on epsilon, against what the user computes by hand.
     tracer = Tracer(fuse=not recurrence.counts, loops_twice=loops_twice)
+    if pattern := recurrence.pattern:
+        rule = pattern_rule(pattern, recurrence.cost(x, y), tracer, features, finish=recurrence.finish)
+        return Traced(recurrence, rule, tracer.parameters(space.dtype), space, width, stored)
     diag, up, left, infinity = Term("diag"), Term("up"), Term("left"), as_term(math.inf)
     cell = tracer.expression(recurrence.cell(x, y, diag, up, left))
     gaps = recurrence.leading_gaps

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gpudist.rules.expressions import TOTALS, Expression
-from gpudist.rules.steps import NEIGHBOURS, Step
+from gpudist.rules.steps import NEIGHBOURS, Ends, Source, Step
 
 
 @dataclass(frozen=True)
 class Rule:
     """How to fill the table D of a pair, whose row i belongs to point x[i] and column j to point y[j].
 
-    D(-1, -1) is 0, every cell outside the window is infinite, and the result is finish(D(n - 1, m - 1)).
+    Every cell outside the window is infinite. Without `ends`, D(-1, -1) is 0 and the result is finish(D(n - 1, m - 1)).
     A point is a short vector of features. The numbers among the options are read from `p` at run time.
     `lag` is the last feature of point |i - j| of the longer series, or of y: a table for each value of max(n, m).
     """
@@ -39,25 +39,50 @@ class Rule:
     edits: str | None = None
     # Where checks for NaN have been added to a user's formulas, this is the rule without them.
     as_written: "Rule | None" = None
+    # A step pattern has these three. Its paths come from the general sweep, where the step listed first wins a tie.
+    ends: Ends | None = None
+    layers: tuple[
+        Expression, ...
+    ] = ()  # further tables, for paths part of the way through a step; computed like `cell`
+    sources: tuple[Source, ...] = ()  # the cells other than diag, up and left that formulas read, as earlier[k]
 
     cpu_only = False
 
     @property
     def warps(self) -> bool:
         """Whether a path can leave the diagonal."""
-        return len(self.steps) > 1
+        return len(self.steps) > 1 or self.ends is not None
+
+    @property
+    def is_general(self) -> bool:
+        """Whether its distances need a kernel that follows `ends`, and not one that runs from corner to corner."""
+        return self.ends is not None and not self.ends.by_corners
+
+    @cached_property
+    def reads(self) -> tuple[Source, ...]:
+        """All the earlier cells that the cell and the layers read."""
+        formulas = self.cell, *self.layers
+        named = [Source(0, at) for name, at in NEIGHBOURS.items() if any(formula.reads(name) for formula in formulas)]
+        return *named, *self.sources
+
+    @cached_property
+    def rows_back(self) -> tuple[int, ...]:
+        """For the table and then each further layer, how many earlier rows are read."""
+        layers = range(1 + len(self.layers))
+        return tuple(max(down for read, (down, _) in self.reads if read == layer) for layer in layers)
 
     @cached_property
     def offers(self) -> dict[str, Expression]:
         """What each of the three neighbours offers to a cell, by its name. Without all three, there is no path."""
-        by_offset = dict(self.steps)
+        by_offset = {step.offset: step.offer for step in self.steps}
         offers = {name: offer for name, offset in NEIGHBOURS.items() if (offer := by_offset.get(offset))}
         return offers if len(offers) == len(NEIGHBOURS) else {}
 
     @cached_property
     def operations(self) -> int:
         """The arithmetic in one cell, for sizing tiles and choosing a device."""
-        return self.cell.operations + (self.fold.operations * self.folded if self.fold else 0)
+        cell = self.cell.operations + len(self.layers)  # a layer shares the cell's cost
+        return max(1, cell) + (self.fold.operations * self.folded if self.fold else 0)
 
     @cached_property
     def folds(self) -> dict[str, range]:
@@ -72,7 +97,7 @@ class Rule:
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.cell, self.finish, self.x_features))
+        return hash((self.cell, self.finish, self.x_features, self.ends))
 
     def __hash__(self) -> int:
         # Every tile looks up its compiled code by rule, and hashing all the instructions again takes microseconds.

@@ -44,8 +44,10 @@ ARGUMENTS = {
     "search": [{"query": X[0], "series": X.ravel()}],
 }
 VALUES = {"device": "cpu", "dtype": "float64", "cost": "absolute", "method": "exact", "plength": 4, "time_channel": 0}
-VALUES |= {"weights": np.ones(16), "times": np.arange(16)}
-VALUES |= dict.fromkeys(["channels_first", "progress", "root", "per_length", "absolute"], False)
+VALUES |= {"weights": np.ones(16), "times": np.arange(16), "steps": "symmetric1"}
+VALUES |= dict.fromkeys(
+    ["channels_first", "progress", "root", "per_length", "absolute", "open_begin", "open_end"], False
+)
 
 
 def accepts(name, arguments):

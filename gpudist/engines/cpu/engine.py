@@ -24,6 +24,7 @@ from gpudist.engines.base import (
 )
 from gpudist.engines.cpu import edits, long_pair
 from gpudist.engines.cpu.codegen.machine import this_machine
+from gpudist.engines.cpu.general_pair import GeneralPair
 from gpudist.engines.cpu.kernels import approximate, lanes, paths
 from gpudist.engines.cpu.kernels.lanes import Method
 from gpudist.engines.cpu.kernels.paths import SweepKind
@@ -80,14 +81,14 @@ class CpuEngine(Engine):
         if long_pair.is_faster_alone(spec, x, y, _lanes(spec), cutoffs is not None):
             return self._one_by_one(spec, product(x.series(), y.series())).reshape(x.size, y.size)
         one_length = x.shortest == x.longest == y.shortest == y.longest
-        is_lockstep = one_length and spec.window.diagonals(x.longest, y.longest) == (0, 0)
+        is_lockstep = one_length and not spec.rule.is_general and spec.window.diagonals(x.longest, y.longest) == (0, 0)
         method = Method.LOCKSTEP if is_lockstep else edits.method_in_lanes(spec)
         return lanes.cross(spec, x, y, method, _doubles(spec, y), self.stop_flag, cutoffs)
 
     def paired(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if isinstance(spec, RoutineSpec):
             return self._by_routine(spec.rule, x, y, 0)
-        if spec.window == LOCKSTEP and x.shortest == x.longest == y.shortest == y.longest:
+        if spec.window == LOCKSTEP and x.shortest == x.longest == y.shortest == y.longest and not spec.rule.is_general:
             return lanes.paired(spec, x, y, Method.LOCKSTEP, False, self.stop_flag, None)
         if x.size == 1:
             if (results := edits.by_sorting(spec, x, y, self.stop_flag)) is not None:
@@ -118,7 +119,9 @@ class CpuEngine(Engine):
             yield self._path_alone(spec, *pair)
 
     def _path_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> Paths:
-        if long_pair.needs_checkpoints(spec, len(x), len(y)):
+        if spec.rule.ends:
+            distance, path = GeneralPair(spec, x, y, self.stop_flag).align()
+        elif long_pair.needs_checkpoints(spec, len(x), len(y)):
             distance, path = self._long_pair(spec, x, y).align()
         else:
             program = paths.program_for(spec.rule, x.dtype, SweepKind.RECORDING)
@@ -170,6 +173,8 @@ class CpuEngine(Engine):
 
     def _distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
         rule, parameters, window = spec
+        if rule.is_general:
+            return GeneralPair(spec, x, y, self.stop_flag).distance()
         if not long_pair.is_brief(spec, cells := window.cells(len(x), len(y))):
             return self._long_pair(spec, x, y).distance()
         program = paths.program_for(rule, x.dtype, long_pair.sweep_kind(cells / len(x)))

@@ -42,6 +42,8 @@ _SPEED_ALONE = 0.7  # the rate of one pair in a wide window, as a share of the r
 
 def is_faster_alone(spec: TableSpec, x: Batch, y: Batch, lanes: int, has_cutoffs: bool) -> bool:
     """Whether to take a tile's pairs one at a time, rather than deal the series of y out to the lanes."""
+    if spec.rule.is_general:  # alone, it has one lane
+        return y.size == 1 and x.longest * y.longest >= GEOMETRY.least_cells
     if x.longest * y.longest < GEOMETRY.least_cells:
         return False
     cells = spec.window.cells(x.longest, y.longest)
@@ -64,7 +66,7 @@ def sweep_kind(width: float) -> SweepKind:
 
 
 def longest_in_lanes(spec: TableSpec) -> int:
-    return GEOMETRY.most_lane_values // (spec.rule.x_features + 1)
+    return GEOMETRY.most_lane_values // (spec.rule.x_features + (sum(spec.rule.rows_back) if spec.rule.ends else 1))
 
 
 def lanes_waste_memory(spec: TableSpec, x: Batch, y: Batch, lanes: int) -> bool:

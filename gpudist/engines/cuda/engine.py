@@ -65,6 +65,8 @@ class CudaEngine(CupyEngine):
         return self._compute(spec, x, y, paired=True)
 
     def paths(self, spec: TableSpec, x: Batch, y: Batch) -> Paths:
+        if spec.rule.ends:
+            return super().paths(spec, x, y)
         if paths.suits(spec, x, y):
             variant = paths.variant(spec.rule, spec.parameters.itemsize)
             tile = self.tile(spec, Side.of(x), Side.of(y), paired=True)
@@ -127,8 +129,8 @@ class CudaEngine(CupyEngine):
 
 
 def _mostly_needs_general_kernel(spec: Spec) -> bool:
-    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec)
+    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or spec.rule.is_general
 
 
 def _needs_general_kernel(spec: TableSpec, n: int, m: int) -> bool:
-    return spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m)
+    return spec.rule.is_general or (spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m))

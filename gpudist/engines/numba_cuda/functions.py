@@ -10,6 +10,7 @@ import numpy as np
 from gpudist.engines.numba_cuda.library import cuda, libdevice
 from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
+from gpudist.rules.steps import NEIGHBOURS, Offset
 
 # x and y are flat arrays of features, and a point is a position in them.
 POINTS = "x, x_at, y, y_at, p"
@@ -21,8 +22,40 @@ def device_function(function: Callable[..., Any]) -> Any:
 
 def cell_function(rule: Rule, expression: Expression, dtype: np.dtype) -> Any:
     """A cell or a border, as a function of (x, x_at, y, y_at, p, diag, up, left, the longer of x and y)."""
+    names, lines = _totals(rule, dtype) if expression.reads("total") else (_operations(dtype), [])
+    if expression.reads("lag"):
+        lines.append(f"lag = longer[unsigned(abs(x_at - y_at) + {rule.y_features - 1})]")
+    return _compile(f"{POINTS}, diag, up, left, longer", lines + _lines(expression), names)
+
+
+def layers_function(rule: Rule, dtype: np.dtype, place: Any) -> Any:
+    """For a rule with `ends`: all layers of one cell, as a function of (x, x_at, y, y_at, p, may_start, slots, at).
+
+    They are read from, and stored in, slots[place(at, layer, rows back, columns back)].
+    """
+    assert rule.ends
+    names, lines = _totals(rule, dtype)
+
+    def slot(layer: int, offset: Offset = (0, 0)) -> str:
+        return f"slots[place(at, {layer}, {offset[0]}, {offset[1]})]"
+
+    def assigned(name: str, expression: Expression) -> list[str]:
+        *steps, last = _lines(expression)
+        return [*steps, last.replace("return", f"{name} =")]
+
+    lines += [f"{name} = {slot(0, at)}" for name, at in NEIGHBOURS.items() if (0, at) in rule.reads]
+    lines += [f"earlier = ({''.join(f'{slot(*source)}, ' for source in rule.sources)})"] if rule.sources else []
+    for layer, formula in enumerate(rule.layers, 1):
+        lines += assigned(slot(layer), formula)
+    lines += [*assigned("cell", rule.cell), *assigned("first", rule.ends.first)]
+    lines.append(f"{slot(0)} = min2(first, cell) if may_start else cell")
+    return _compile(f"{POINTS}, may_start, slots, at", lines, names | {"place": place})
+
+
+def _totals(rule: Rule, dtype: np.dtype) -> tuple[dict[str, Any], list[str]]:
+    """The names that a formula may call, and the lines that loop over its channels."""
     names, lines = _operations(dtype), []
-    if rule.fold and expression.reads("total"):
+    if rule.fold:
         names = names | {"fold": _compile(f"{POINTS}, total", _lines(rule.fold), names)}
         for total, features in rule.folds.items():
             lines += [
@@ -30,13 +63,12 @@ def cell_function(rule: Rule, expression: Expression, dtype: np.dtype) -> Any:
                 f"for k in {features}:",
                 f"    {total} = fold(x, x_at + k, y, y_at + k, p, {total})",
             ]
-    if expression.reads("lag"):
-        lines.append(f"lag = longer[unsigned(abs(x_at - y_at) + {rule.y_features - 1})]")
-    return _compile(f"{POINTS}, diag, up, left, longer", lines + _lines(expression), names)
+    return names, lines
 
 
-def finish_function(rule: Rule, dtype: np.dtype) -> Any:
-    return _compile("value, n, m, p", _lines(rule.finish), _operations(dtype))
+def finish_function(formula: Expression, dtype: np.dtype) -> Any:
+    """A rule's `finish`, or the score of its ends."""
+    return _compile("value, n, m, p", _lines(formula), _operations(dtype))
 
 
 def _lines(expression: Expression) -> list[str]:

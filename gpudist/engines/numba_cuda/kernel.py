@@ -75,7 +75,7 @@ def rows_before(d: Any, window: Any, n: Any, m: Any, wholly: bool) -> Any:
 def general_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
     real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
     sweep = _itakura_sweep(rule, dtype) if itakura else _band_sweep(rule, dtype)
-    finish = finish_function(rule, dtype)
+    finish = finish_function(rule.finish, dtype)
 
     def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, share: Any, scratch: Array, out: Array) -> None:
         """xs and ys are (values, starts, lengths). No columns means paired. `share` is a Share of launch.py."""

@@ -17,7 +17,7 @@ from gpudist.engines.base import Batch, Paths, TableSpec
 from gpudist.engines.cpu.codegen.machine import this_machine
 from gpudist.engines.cpu.codegen.simd import Bytes, Function, Int64s, Reals, RealVectors, Writer, compiled
 from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory, Operand
-from gpudist.engines.cpu.kernels import bit_sweep, lockstep, tables, walks
+from gpudist.engines.cpu.kernels import bit_sweep, general, general_walks, lockstep, tables, walks
 from gpudist.engines.cpu.kernels.group import LANE_LIMITS, SQUARE, BatchArguments, Group, pack
 from gpudist.engines.cpu.kernels.windows import WindowArguments, set_limits, window_arguments
 from gpudist.rules.rule import Rule
@@ -190,7 +190,8 @@ def paths(spec: TableSpec, x: Batch, y: Batch, doubled: bool, stop: np.ndarray) 
 def moves_bytes(spec: TableSpec, x: Batch, y: Batch, doubled: bool) -> int:
     """The memory that `paths` takes for the moves of a group."""
     lanes = this_machine(doubled).lanes(x.values.dtype)
-    return (x.longest * _moves_stride(spec.window, x, y) + y.longest) * 2 * max(1, lanes // 8)
+    cell_bytes = lanes if spec.rule.ends else 2 * max(1, lanes // 8)
+    return (x.longest * _moves_stride(spec.window, x, y) + y.longest) * cell_bytes
 
 
 def _moves_stride(window: Window, x: Batch, y: Batch) -> int:
@@ -244,20 +245,26 @@ def _setup(
 ) -> tuple[int, int, tuple[int, ...]]:
     """For tables of up to n by m cells: the loop's address, its bytes of memory, and its window and `Setup`."""
     machine, walk = this_machine(doubled), 0
+    is_general = rule.ends is not None if method is Method.RECORDING else rule.is_general
+    scratch = general.scratch_size(rule, machine.rows, m) if is_general else tables.scratch_size(rule, machine, n, m)
     if method is Method.LOCKSTEP:
         window = Window()  # these loops read none, so none is compiled
         solve = compiled(lockstep.cross if loop is _cross_lockstep else lockstep.paired, dtype, doubled, rule=rule)
     elif method is Method.BITS:
         solve = compiled(bit_sweep.solve, dtype, doubled, rule=rule, banded=window.is_band)
+    elif is_general:
+        solve = compiled(general.solve, dtype, doubled, rule=rule, records_moves=method is Method.RECORDING)
     else:
         kind = {"records_moves": method is Method.RECORDING, "has_cutoffs": method is Method.PRUNED}
         solve = compiled(tables.solve, dtype, doubled, rule=rule, **kind)
-    if method is Method.RECORDING:
+    if method is Method.RECORDING and is_general:
+        walk = compiled(general_walks.walk_group, dtype, doubled, rule=rule)
+    elif method is Method.RECORDING:
         walk = compiled(walks.walk_group, dtype, doubled, marks_gaps=rule.leading_gaps)
     vectors = (
         (n * rule.x_features + SQUARE) * (loop is _paired),
         (m * rule.y_features + SQUARE) * (loop is not _paired_lockstep),
-        tables.scratch_size(rule, machine, n, m) * (method is not Method.LOCKSTEP),
+        scratch * (method is not Method.LOCKSTEP),
         3 * (n if window.kind == spans.ITAKURA else 1),  # a record of limits fits in three
     )
     *starts, size = accumulate(vectors, initial=0)

@@ -1,0 +1,110 @@
+"""The general kernel for a step pattern. As in kernel.py, a block takes one pair at a time, by anti-diagonals.
+
+Each layer of the table has a few slots for each diagonal j - i, which hold that diagonal's latest cells: row i uses the
+slot i % depth. They are enough that no cell is overwritten while a step can still come from it. All start infinite, so
+a step from outside the table or the band finds infinity. In the end, each diagonal's last cell is in the last row or
+column, and so every cell in which a path may end is still there.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy import int32, int64, uint32
+
+from gpudist.core.arrays import Array
+from gpudist.engines.numba_cuda.functions import device_function, finish_function, layers_function
+from gpudist.engines.numba_cuda.kernel import diagonals, itakura_span
+from gpudist.engines.numba_cuda.library import cuda
+from gpudist.rules.rule import Rule
+
+ITAKURA_SLOWDOWN = 20  # each cell works out its row's span
+
+
+def _depth(rule: Rule) -> int:
+    """A power of two above the number of cells that a diagonal gains while a step is under way."""
+    return 1 << (max(sum(source.offset) for source in rule.reads) // 2).bit_length()
+
+
+def _margin(rule: Rule) -> int:
+    """The diagonals on either side of the band that a step can come from."""
+    return max(abs(down - across) for _, (down, across) in rule.reads)
+
+
+def slot_count(rule: Rule, diagonals: int) -> int:
+    return (diagonals + 2 * _margin(rule)) * _depth(rule) * (1 + len(rule.layers))
+
+
+@cache
+def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
+    assert rule.ends
+    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
+    depth, margin, layers = _depth(rule), _margin(rule), 1 + len(rule.layers)
+    (begin_x, begin_y), (end_x, end_y) = rule.ends.begin, rule.ends.end
+
+    @device_function
+    def place(at: Any, layer: int, down: int, across: int) -> Any:
+        """`at` is a cell's row, its diagonal counted from the first that has slots, and the number of those."""
+        i, diagonal, width = at
+        return uint32((layer * depth + ((i - down) & (depth - 1))) * width + diagonal + down - across)
+
+    fill_cell = layers_function(rule, dtype, place)
+    score, finish = finish_function(rule.ends.score, dtype), finish_function(rule.finish, dtype)
+
+    @device_function
+    def sweep(
+        slots: Array, x: Array, y: Array, p: Any, window: Any, shape: Any, first_step: Any, end_step: Any
+    ) -> None:
+        n, m, lowest, highest, width = shape
+        for d in range(first_step, end_step):
+            top, bottom = max(0, d - m + 1, (d - highest + 1) >> 1), min(n - 1, d, (d - lowest) >> 1)
+            for i in range(top + cuda.threadIdx.x, bottom + 1, cuda.blockDim.x):
+                j = d - i
+                at, is_inside = (int32(i), int32(j - i - lowest + margin), width), True
+                if itakura:
+                    first, last = itakura_span(window[1], window[2], n, m, i)
+                    is_inside = first <= j <= last
+                if is_inside:
+                    may_start = (i == 0 and j <= begin_y) or (j == 0 and i <= begin_x)
+                    fill_cell(x, i * x_features, y, j * y_features, p, may_start, slots, at)
+                else:
+                    for layer in range(layers):
+                        slots[place(at, layer, 0, 0)] = real(np.inf)
+            cuda.syncthreads()
+
+    @device_function
+    def best_end(slots: Array, p: Any, shape: Any) -> Any:
+        n, m, lowest, highest, width = shape
+        best = real(np.inf)
+        for diagonal in range(max(lowest, 1 - n, m - n - end_y), min(highest, m - 1, m - n + end_x) + 1):
+            i = min(n - 1, m - 1 - diagonal)
+            cell = slots[place((int32(i), int32(diagonal - lowest + margin), width), 0, 0, 0)]
+            best = min(best, score(cell, real(i + 1), real(i + diagonal + 1), p))
+        return best
+
+    def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, share: Any, scratch: Array, out: Array) -> None:
+        """It takes the arguments of `kernel.general_kernel`."""
+        first_pair, end_pair, blocks, first_step, end_step = share
+        block = cuda.blockIdx.x
+        if block >= blocks:
+            return
+        slots = cuda.shared.array(0, dtype) if in_shared_memory else scratch[block * (len(scratch) // blocks) :]
+        for pair in range(first_pair + block, end_pair, blocks):
+            a, b = (pair // columns, pair % columns) if columns else (pair, pair)
+            x, n = xs[0][xs[1][a] * x_features :], int64(xs[2][a])
+            y, m = ys[0][ys[1][b] * y_features :], int64(ys[2][b])
+            lowest, highest = diagonals(window[0], window[1], window[2], n, m)
+            width, steps = int32(highest - lowest + 1 + 2 * margin), n + m - 1
+            if first_step >= steps:
+                continue
+            if first_step == 0:
+                for slot in range(cuda.threadIdx.x, int64(width) * depth * layers, cuda.blockDim.x):
+                    slots[uint32(slot)] = real(np.inf)
+            cuda.syncthreads()
+            shape = n, m, lowest, highest, width
+            sweep(slots, x, y, p, window, shape, first_step, min(end_step, steps))
+            if cuda.threadIdx.x == 0 and end_step >= steps:
+                out[pair] = finish(best_end(slots, p, shape), real(n), real(m), p)
+            cuda.syncthreads()
+
+    return cuda.jit(general)
