@@ -14,6 +14,7 @@ from gpudist.engines.base import Batch, RoutineSpec, spec_of
 from gpudist.engines.numba_cuda import launch
 from gpudist.engines.numba_cuda.kernel import general_kernel
 from gpudist.engines.numba_cuda.library import cuda
+from gpudist.engines.numba_cuda.patterns import pattern_kernel
 from gpudist.engines.numba_cuda.routine import routine_kernel
 from gpudist.measures.registry import configure
 
@@ -31,7 +32,10 @@ def compile_job(metric, options, channels, dtype, window, length):
     traced, values = configure(metric, channels, dtype, options), np.zeros(1, dtype)
     spec = spec_of(traced.code, traced.parameters, window_from(**window))
     batch = Batch(values, np.zeros(1, np.int64), np.ones(1, np.int32), length, length)
-    make_kernel = routine_kernel if isinstance(spec, RoutineSpec) else general_kernel
+    if isinstance(spec, RoutineSpec):
+        make_kernel = routine_kernel
+    else:
+        make_kernel = pattern_kernel if spec.rule.is_general else general_kernel
     with patch.object(launch, make_kernel.__name__, MagicMock()) as recorder:
         variant = launch.variant_for(ENGINE, spec, batch, batch, paired=False)
         launch.launch(ENGINE, variant, spec, batch, batch, values, paired=False, stream=0, allocate=lambda _: values)

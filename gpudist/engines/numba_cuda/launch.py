@@ -10,8 +10,8 @@ from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch, RoutineSpec, Spec, TableSpec, work_of
 from gpudist.engines.card import WARP
 from gpudist.engines.gpu import GpuEngine
-from gpudist.engines.numba_cuda import patterns
 from gpudist.engines.numba_cuda.kernel import STATIC_SHARED_BYTES, general_kernel, slot_count
+from gpudist.engines.numba_cuda.patterns import ITAKURA_SLOWDOWN, pattern_kernel, pattern_slots
 from gpudist.engines.numba_cuda.routine import routine_kernel
 from gpudist.rules.routine import Routine
 from gpudist.rules.rule import Rule
@@ -55,8 +55,8 @@ class _Sweep:
         self.slots, self.steps = _most_slots(spec, x, y), x.longest + y.longest - 1
         widest, operations = min(x.longest, y.longest, self.slots // 2), spec.rule.operations
         if spec.rule.is_general:
-            self.slots = patterns.slot_count(spec.rule, self.slots)
-            operations *= patterns.ITAKURA_SLOWDOWN if spec.window.kind == spans.ITAKURA else 1
+            self.slots = pattern_slots(spec.rule, self.slots)
+            operations *= ITAKURA_SLOWDOWN if spec.window.kind == spans.ITAKURA else 1
         cells_per_warp = WARP * (CELLS_PER_THREAD if pairs >= PLENTY_OF_PAIRS else 1)
         self.threads = min(MOST_THREADS, WARP * -(-widest // cells_per_warp))
         self._multiprocessors, self._turns = engine.card.multiprocessors, -(-widest // self.threads)
@@ -111,7 +111,7 @@ def launch(
     else:
         group, stride = blocks, max(1, int(LAUNCH_SECONDS / sweep.step_seconds(blocks)))
     shared_bytes = slot_bytes if variant.in_shared_memory else 0
-    kernel = patterns.pattern_kernel if spec.rule.is_general else general_kernel
+    kernel = pattern_kernel if spec.rule.is_general else general_kernel
     start = kernel(*variant)[max(blocks, LEAST_BLOCKS), sweep.threads, stream, shared_bytes]
     arguments = x[:3], y[:3], tuple(spec.parameters), tuple(spec.window), columns
 

@@ -31,7 +31,7 @@ def _margin(rule: Rule) -> int:
     return max(abs(down - across) for _, (down, across) in rule.reads)
 
 
-def slot_count(rule: Rule, diagonals: int) -> int:
+def pattern_slots(rule: Rule, diagonals: int) -> int:
     return (diagonals + 2 * _margin(rule)) * _depth(rule) * (1 + len(rule.layers))
 
 

@@ -185,6 +185,8 @@ COMPILED = {
     "unfused": ("edr", {"epsilon": 1.0, "cost": "euclidean", "per_length": True}, 3, "float32", {"itakura": 2}, 8),
     "folded": ("erp", {}, MANY_CHANNELS, "float32", {"itakura": 2}, 10_000),
     "global": ("erp", {"gap": 0.5}, 1, "float32", {}, 10_000),
+    "pattern": ("dtw", {"steps": "symmetricP2", "open_end": 3, "per_length": True}, 1, "float32", {"itakura": 2}, 8),
+    "folded pattern": ("dtw", {"open_begin": True}, MANY_CHANNELS, "float64", {}, 10_000),
 }
 
 
