@@ -51,6 +51,17 @@ def cpu_rows():
         path, alone = (seconds(partial(call, x, y, device="cpu", **window)) for call in (gd.align, gd.distance))
         yield Row(f"Path, {work}", duration(path), f"distance {duration(alone)}", f"{path / alone:.2f}")
     yield batch_row("cpu")
+    for length in (48, 143, 400):
+        X, Y = walks(10**8 // length**2, length, 1), walks(10**8 // length**2, length, 2)
+        one_thread = partial(gd.paired, X, Y, device="cpu", threads=1)
+        alone = seconds(one_thread)
+        for name, call, target in (
+            ("align_paired", partial(gd.align_paired, X, Y, device="cpu", threads=1), "2.5"),
+            ("paired under LCSS", partial(one_thread, "lcss", epsilon=0.5), "1"),
+            ("paired under EDR", partial(one_thread, "edr", epsilon=0.5), "1"),
+        ):
+            taken, work = seconds(call), f"{name}, {len(X):,} of length {length}, one thread"
+            yield Row(work, duration(taken), f"paired {duration(alone)}", f"{taken / alone:.2f}", target)
 
 
 def batch_row(device):

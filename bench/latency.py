@@ -11,10 +11,12 @@ CALLS = 1000
 START_UP = """
 import time
 start = time.perf_counter()
-import gpudist
-gpudist.distance([0.0, 1.0, 2.0], [1.0, 2.0])
+import numpy as np, gpudist as gd
+X = np.random.default_rng(0).standard_normal((500, 100)).cumsum(axis=1)
+gd.{call}
 print(time.perf_counter() - start)
 """
+FIRST_CALLS = ("distance(X[0], X[1])", "knn(X)", "align(X[0], X[1])", "barycenter(X)")
 
 
 def each(call, count=CALLS):
@@ -22,7 +24,7 @@ def each(call, count=CALLS):
 
 
 def rows():
-    for length, target in ((10, ""), (100, "1x aeon"), (1500, "")):
+    for length, target in ((10, ""), (100, "1.5x aeon"), (1500, "")):
         x, y = walks(2, length, 1)
         peers, count = {}, CALLS * 10 // length
         if installed("aeon"):
@@ -34,7 +36,9 @@ def rows():
     peers = {peer: each(call, 20) for peer, call in matrix_calls("dtw", X, Y).items()}
     yield versus("cdist, 10 x 10 of length 50", each(lambda: gd.cdist(X, Y)), peers)
 
-    with tempfile.TemporaryDirectory() as cache:
-        cold, *warm = (in_new_process(START_UP, os.environ | {"NUMBA_CACHE_DIR": cache})[0] for _ in range(4))
-    yield Row("import and first call, empty cache", duration(cold), target="5 s")
-    yield Row("import and first call, warm cache", duration(min(warm)), target="1 s")
+    for call in FIRST_CALLS:
+        with tempfile.TemporaryDirectory() as cache:
+            script, environment = START_UP.format(call=call), os.environ | {"NUMBA_CACHE_DIR": cache}
+            cold, *warm = (in_new_process(script, environment)[0] for _ in range(3))
+        work = f"import and first {call.partition('(')[0]}, new install"
+        yield Row(work, duration(cold), f"with Numba's cache {duration(min(warm))}")
