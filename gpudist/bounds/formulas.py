@@ -19,6 +19,7 @@ from gpudist.measures import Traced
 from gpudist.measures.costs import COSTS
 from gpudist.measures.record import Cost, Space
 from gpudist.rules import on_arrays
+from gpudist.rules.excess import improved_excesses
 from gpudist.rules.terms import Point, Term, maximum, minimum, select, square
 from gpudist.rules.tracer import trace_lockstep
 
@@ -81,10 +82,6 @@ def _spec(step: Step, squares: bool, x_features: int, y_features: int, dtype: np
     return TableSpec(*rule, LOCKSTEP)
 
 
-def _outside(value: Term, low: Term, high: Term) -> Term:
-    return value - minimum(maximum(value, low), high)
-
-
 def _largest_cost(cost: Power, x: Point, y: Point, so_far: Term) -> Term:
     return maximum(so_far, cost(x[0] - y[0]))
 
@@ -100,10 +97,8 @@ def _between_ranges(cost: Power, x: Point, y: Point, so_far: Term) -> Term:
 
 
 def _improved_terms(cost: Power, x: Point, y: Point, so_far: Term) -> Term:
-    (a, x_low, x_high, highest_low, lowest_high), (b, y_low, y_high) = x, y
-    # Lemire's second envelope is that of y clipped to x's. Wherever x lies outside it, it has these two sides.
-    second = _outside(a, minimum(y_low, lowest_high), maximum(y_high, highest_low))
-    return so_far + cost(_outside(b, x_low, x_high)) + cost(second)
+    first, second = improved_excesses(tuple(x), tuple(y))
+    return so_far + cost(first) + cost(second)
 
 
 def kim(tile: TileInputs) -> Array:

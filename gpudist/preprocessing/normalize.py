@@ -14,6 +14,7 @@ from gpudist.core.collection import Collection
 from gpudist.core.scalars import optional_flag
 from gpudist.core.values import working_dtype
 from gpudist.engines.magnitudes import finite_magnitudes
+from gpudist.engines.windows import standard_scores
 from gpudist.runtime.tensors import takes_tensors
 
 
@@ -84,34 +85,18 @@ def normalized(series: Collection, dtype: np.dtype) -> Array:
         length = int(lengths[equals[0]])
         count = windows_at_a_time(series.values, length)
         for first in range(0, len(equals), count):
-            points = xp.arange(length)[:, None] + xp.asarray(series.offsets[equals[first : first + count]])
-            result[points] = ieee.cast(standard_scores(series.values.take(points, axis=0)), dtype)
+            points = xp.asarray(series.offsets[equals[first : first + count], None]) + xp.arange(length)
+            result[points] = ieee.cast(scores_of(series.values.take(points, axis=0)), dtype)
     return result
+
+
+def scores_of(series: Array) -> Array:
+    """Normalises (count, time, channels), in float64."""
+    count, length, channels = series.shape
+    starts = module_of(series).asarray(np.arange(count) * length)
+    return standard_scores(series.reshape(count * length, channels), starts, length)
 
 
 def windows_at_a_time(values: Array, length: int) -> int:
     """Few enough to stay in a CPU's cache, or enough to keep a GPU busy."""
     return max(1, (2**23 if on_gpu(values) else 2**16) // (length * values.shape[1]))
-
-
-def standard_scores(by_time: Array) -> Array:
-    """Normalises along the first axis, in float64. Neither the other axes nor the device change a series' bits."""
-    xp = module_of(by_time)
-    # Differences from one of the series' own values are exact at a large offset, and 0 where it is flat.
-    scores = xp.multiply(ieee.unflushed(by_time), 0.5, dtype=np.float64)  # halves, whose differences cannot overflow
-    scores -= scores[0].copy()
-    largest = xp.maximum(scores.max(axis=0), -scores.min(axis=0))
-    scores /= xp.where(largest > 0, largest, 1.0)  # now no square overflows or vanishes
-    scores -= _sum_in_pairs(scores.copy()) / len(scores)
-    scores /= xp.where(largest > 0, xp.sqrt(_sum_in_pairs(scores * scores) / len(scores)), 1.0)
-    return scores
-
-
-def _sum_in_pairs(terms: Array) -> Array:
-    """Overwrites the terms. `sum` would pick its order from the array's shape and device."""
-    count = len(terms)
-    while count > 1:
-        half = count // 2
-        count -= half
-        terms[:half] += terms[count : count + half]
-    return terms[0]

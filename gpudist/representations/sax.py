@@ -4,7 +4,7 @@ import numpy as np
 
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import whole_number
-from gpudist.preprocessing.normalize import standard_scores
+from gpudist.preprocessing.normalize import scores_of
 from gpudist.representations import filters
 from gpudist.representations.base import Margin, Representation
 from gpudist.representations.index import Keys
@@ -38,7 +38,7 @@ class Symbols(Representation):
         self._medians = ndtri((np.arange(_ALPHABET) + 0.5) / _ALPHABET)
 
     def _encode(self, rows: np.ndarray) -> np.ndarray:
-        means = self._segments.means(standard_scores(rows.T).T)
+        means = self._segments.means(scores_of(rows[:, :, None])[:, :, 0])
         return np.searchsorted(self._edges[1:-1], means, side="right").astype(np.uint8)
 
     def _keys(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:

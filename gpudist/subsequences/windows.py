@@ -15,9 +15,9 @@ from gpudist.core.scalars import optional_flag
 from gpudist.core.values import Magnitudes, working_dtype
 from gpudist.engines.base import Batch
 from gpudist.engines.magnitudes import finite_magnitudes
+from gpudist.engines.windows import standard_scores
 from gpudist.measures import lookup
 from gpudist.measures.options import RUNNING_OPTIONS, SHARED_OPTIONS
-from gpudist.preprocessing.normalize import standard_scores
 from gpudist.runtime.checking import check_option_names, check_values, checked_input, job_for
 from gpudist.runtime.job import Job
 
@@ -105,15 +105,18 @@ class Windows:
     def __init__(self, job: Job, values: Array, length: int, *, normalize: bool) -> None:
         self._job, self._length, self._normalize = job, length, normalize
         self.are_copied = normalize or not job.traced.pointwise_only  # otherwise they overlap in memory
-        self._values = values if self.are_copied else job.traced.features(ieee.cast(values, job.dtype))
+        values = ieee.cast(values, np.float64 if normalize else job.dtype)
+        self._values = values if self.are_copied else job.traced.features(values)
 
     def take(self, starts: Array) -> Batch:
         job, xp, length, values = self._job, self._job.engine.xp, self._length, self._values
         if not self.are_copied:
             return Batch(values, starts, xp.full(len(starts), length, np.int32), length, length)
-        by_time = values.take(xp.arange(length)[:, None] + starts, axis=0)
-        by_time = standard_scores(by_time) if self._normalize else by_time
-        windows = batch_of(ieee.cast(by_time, job.dtype).transpose(1, 0, 2))
+        if self._normalize:
+            formed = standard_scores(values, starts, length)
+        else:
+            formed = values.take(starts[:, None] + xp.arange(length), axis=0)
+        windows = batch_of(ieee.cast(formed, job.dtype))
         if job.traced.pointwise_only:
             return windows._replace(values=job.traced.features(windows.values))
         return job.load(Collection.of_array(job.y.name, windows.values.reshape(len(starts), length, -1)))

@@ -1,50 +1,24 @@
-"""Lower bounds on the squared DTW of every normalised window of a series, without forming the windows.
+"""Lower bounds on the squared DTW of every normalised window of a series, without forming the windows."""
 
-A window's scores are (centred - mean) * scale, so sums and envelopes of the series itself serve every window.
-"""
-
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from gpudist.core.jit import helper, kernel
+from gpudist.engines.sliding import LEAST_SQUARES, SlidingQuery
+from gpudist.rules.excess import improved_excesses, outside
+from gpudist.rules.terms import maximum, minimum
 
 Array = np.ndarray
 
 # A window's variance is a difference of two sums, each right to 2^-46 of the greater. It is trusted while it keeps
 # this share of them, which leaves the scores right to SCORE_ERROR.
 _LEAST_SHARE = 2.0**-28
-SCORE_ERROR = 2.0**-15
-_LEAST_SQUARES = 1e-280  # below this, squares lose digits to underflow
 _BLOCK = 1024  # windows whose sums stay in the nearest caches
 
 # The caller's margin allows for sums in any order, and LLVM vectorises them only when told so.
 _any_order = register_jitable(_nrt=False, error_model="numpy", fastmath={"reassoc", "contract"})
-
-
-class Query(NamedTuple):
-    """One channel of a normalised query."""
-
-    points: Array
-    low: Array  # its envelope
-    high: Array
-    highest_low: Array  # the upper envelope of `low`
-    lowest_high: Array
-    radius: int  # no point is matched with one further away
-    width: int  # of a segment, a power of two
-    offsets: Array  # where the segments start; they hold neither end
-    segment_low: Array  # the envelope's means over them
-    segment_high: Array
-
-
-def scaled_variance(sums: Any, squares: Any, length: int) -> tuple[Any, Any]:
-    """A window's variance times its length, and whether it can be trusted. Takes numbers or arrays."""
-    spread = squares - sums * sums * (1 / length)
-    return spread, (spread > squares * _LEAST_SHARE) & (squares > _LEAST_SQUARES)
-
-
-_scaled_variance = helper(scaled_variance)
 
 
 @helper
@@ -52,15 +26,10 @@ def _higher(a: float, b: float) -> float:
     return a if a > b else b  # one instruction, where `max` also handles NaN
 
 
-@helper
-def _lower(a: float, b: float) -> float:
-    return a if a < b else b
-
-
-@helper
-def _outside(value: float, low: float, high: float) -> float:
-    excess = value - _lower(_higher(value, low), high)
-    return excess * excess
+# With these, Numba compiles the formulas that the bounds trace.
+overload(maximum, jit_options={"forceinline": True})(lambda a, b: lambda a, b: _higher(a, b))
+overload(minimum, jit_options={"forceinline": True})(lambda a, b: lambda a, b: a if a < b else b)
+_outside, _improved_excesses = helper(outside), helper(improved_excesses)
 
 
 @helper
@@ -105,24 +74,28 @@ def _upper_envelope(values: Array, sign: float, radius: int, runs: Array) -> int
 def _add_segment(bounds: Array, sums: Array, width: int, means: Array, scales: Array, low: float, high: float) -> None:
     share = 1 / width
     for i in range(len(bounds)):
-        bounds[i] += width * _outside((sums[i] * share - means[i]) * scales[i], low, high)
+        bounds[i] += width * _outside((sums[i] * share - means[i]) * scales[i], low, high) ** 2
 
 
 @_any_order
-def _fine_bound(query: Query, window: Array, negated_low: Array, high: Array, mean: float, scale: float) -> float:
+def _fine_bound(
+    query: SlidingQuery, window: Array, negated_low: Array, high: Array, mean: float, scale: float
+) -> float:
     """The greater of LB_Improved, and LB_Keogh with the envelope on the window's side."""
     improved = swapped = 0.0
     for i in range(len(query.points)):
-        floor, ceiling = (-negated_low[i] - mean) * scale, (high[i] - mean) * scale
-        swapped += _outside(query.points[i], floor, ceiling)
-        floor, ceiling = _lower(floor, query.lowest_high[i]), _higher(ceiling, query.highest_low[i])
-        second = _outside(query.points[i], floor, ceiling)
-        improved += _outside((window[i] - mean) * scale, query.low[i], query.high[i]) + second
+        x = query.points[i], query.low[i], query.high[i], query.highest_low[i], query.lowest_high[i]
+        y = (window[i] - mean) * scale, (-negated_low[i] - mean) * scale, (high[i] - mean) * scale
+        first, second = _improved_excesses(x, y)
+        improved += first**2 + second**2
+        swapped += _outside(x[0], y[1], y[2]) ** 2
     return _higher(improved, swapped)
 
 
 @helper
-def _coarse_bounds(query: Query, centred: Array, means: Array, scales: Array, bounds: Array, runs: Array) -> None:
+def _coarse_bounds(
+    query: SlidingQuery, centred: Array, means: Array, scales: Array, bounds: Array, runs: Array
+) -> None:
     """LB_PAA, with the two ends apart. A window whose variance cannot be trusted gets a scale of 0."""
     length, count = len(query.points), len(bounds)
     squares, sums = runs[2, : len(centred)], runs[2, : len(centred) - query.width + 1]
@@ -131,7 +104,8 @@ def _coarse_bounds(query: Query, centred: Array, means: Array, scales: Array, bo
     _sliding_sums(centred, length, means, runs)
     _sliding_sums(squares, length, scales, runs)
     for i in range(count):
-        spread, trusted = _scaled_variance(means[i], scales[i], length)
+        spread = scales[i] - means[i] * means[i] * (1 / length)  # the variance, times the length
+        trusted = (spread > scales[i] * _LEAST_SHARE) & (scales[i] > LEAST_SQUARES)
         means[i], scales[i], bounds[i] = means[i] * (1 / length), np.sqrt(length / spread) if trusted else 0.0, 0.0
     for end in range(0, length, max(1, length - 1)):
         _add_segment(bounds, centred[end:], 1, means, scales, query.points[end], query.points[end])
@@ -142,7 +116,7 @@ def _coarse_bounds(query: Query, centred: Array, means: Array, scales: Array, bo
 
 
 @helper
-def _settle_untrusted(query: Query, values: Array, scales: Array, bounds: Array) -> None:
+def _settle_untrusted(query: SlidingQuery, values: Array, scales: Array, bounds: Array) -> None:
     """A flat window normalises to zeros. Nothing is known of any other whose variance cannot be trusted."""
     length, to_zeros, flat_until = len(query.points), 0.0, 0
     for point in query.points:
@@ -157,7 +131,14 @@ def _settle_untrusted(query: Query, values: Array, scales: Array, bounds: Array)
 
 @helper
 def _refine(
-    query: Query, centred: Array, means: Array, scales: Array, bounds: Array, room: Array, runs: Array, stop: Array
+    query: SlidingQuery,
+    centred: Array,
+    means: Array,
+    scales: Array,
+    bounds: Array,
+    room: Array,
+    runs: Array,
+    stop: Array,
 ) -> None:
     negated_low = runs[_upper_envelope(centred, -1.0, query.radius, runs)]
     high = runs[2 + _upper_envelope(centred, 1.0, query.radius, runs[2:])]
@@ -167,8 +148,8 @@ def _refine(
             bounds[i] = _higher(fine, bounds[i])
 
 
-@kernel
-def add_bounds(query: Query, values: Array, limit: float, totals: Array, stop: Array) -> None:
+@partial(kernel, calls=outside)
+def add_bounds(query: SlidingQuery, values: Array, limit: float, totals: Array, stop: Array) -> None:
     """Adds one channel's bound to each window's total. Only totals still within `limit` get the finer bound,
     and none once `stop[0]` is set."""
     length = len(query.points)

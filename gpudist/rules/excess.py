@@ -1,0 +1,17 @@
+"""How far values lie outside envelopes. Bounds trace these into rules, and a CPU kernel runs them on numbers."""
+
+from gpudist.rules.terms import Term, maximum, minimum
+
+
+def outside(value: Term, low: Term, high: Term) -> Term:
+    return value - minimum(maximum(value, low), high)
+
+
+def improved_excesses(x: tuple[Term, ...], y: tuple[Term, ...]) -> tuple[Term, Term]:
+    """The two of LB_Improved at one position. Each side has its value and its envelope there.
+
+    x also has the upper envelope of its lower one, and the lower envelope of its upper one.
+    """
+    (a, x_low, x_high, highest_low, lowest_high), (b, y_low, y_high) = x, y
+    # Lemire's second envelope is that of y clipped to x's. Wherever x lies outside it, it has these two sides.
+    return outside(b, x_low, x_high), outside(a, minimum(y_low, lowest_high), maximum(y_high, highest_low))
