@@ -11,6 +11,7 @@ from bench.harness import Row, duration, seconds, walks
 from gpudist.measures import METRICS
 
 REQUIRED = {name: {"epsilon": 0.3} for name in ("edr", "lcss", "swale")} | {"tquest": {"threshold": 0.4}}
+REQUIRED["gak"] = {"sigma": 10}
 SIZES = {"tiny": (2, 3, 17), "usual": (70, 190, 143), "large": (230, 590, 143)}
 
 

@@ -36,6 +36,12 @@ class Alignment(NamedTuple):
     path: ndarray  # (steps, 2): an index into x and an index into y, or -1 for the partner of a skipped point
 
 
+class Gradient(NamedTuple):
+    distances: ndarray
+    x: list[ndarray]  # each shaped like its series, or like its matrix of costs
+    y: list[ndarray] | None
+
+
 def _describe_shared_parameters(call: Call) -> Call:
     call.__doc__ = cleandoc(call.__doc__ or "") + _SHARED_PARAMETERS
     return call
@@ -164,6 +170,33 @@ def knn(
         order = np.array([row[row != query] for query, row in enumerate(order)])
     indices = order[:, :k].astype(np.int64)
     return np.take_along_axis(matrix, indices, axis=1), indices
+
+
+@_describe_shared_parameters
+def gradient(
+    X: Collection,
+    Y: Collection | None = None,
+    metric: str = "soft_dtw",
+    *,
+    band: int | None = None,
+    band_fraction: float | None = None,
+    itakura: float | None = None,
+    dtype: DTypeLike | None = None,
+    channels_first: bool = False,
+    **options: Any,
+) -> Gradient:
+    """The distance of X[i] from Y[i] and its gradients in both. Without Y, X holds matrices of costs."""
+    X, Y = list(X), None if Y is None else list(Y)
+    job = _job(X, Y, metric, Window(band, band_fraction, itakura), dtype, channels_first, options, Y is None)
+    if Y is None:
+        distances, visits = zip(*map(job.gradient_in_costs, job.X), strict=True)
+        return Gradient(np.array(distances), list(visits), None)
+
+    def shaped(points: ndarray, like: ArrayLike) -> ndarray:
+        return (points.T if channels_first else points).reshape(np.shape(like))
+
+    distances, by_x, by_y = zip(*(job.gradient(x, y) for x, y in zip(job.X, job.Y, strict=True)), strict=True)
+    return Gradient(np.array(distances), list(map(shaped, by_x, X)), list(map(shaped, by_y, Y)))
 
 
 def _job(*arguments: Any) -> "Job":

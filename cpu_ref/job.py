@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from cpu_ref import elastic, rigid, spade, table
+from cpu_ref import elastic, gradients, rigid, soft, spade, table
 from cpu_ref.patterns import Pattern, Patterned
 from cpu_ref.windows import Window
 
 # An elastic measure returns the recurrence of its table. Any other returns the distance itself.
 ELASTIC = ("dtw", "ddtw", "adtw", "wdtw", "frechet", "msm", "twe", "erp", "edr", "lcss", "swale")
+SOFT = ("soft_dtw", "soft_dtw_divergence", "gak")  # elastic too, but with no one path
 RIGID = ("euclidean", "manhattan", "chebyshev", "minkowski", "dissim", "tquest")
 MEASURES: dict[str, Callable[..., Any]] = {
     **{name: getattr(elastic, name) for name in ELASTIC},
+    **{name: getattr(soft, name) for name in SOFT},
     **{name: getattr(rigid, name) for name in RIGID},
     "spade": spade.spade,
 }
@@ -26,7 +28,15 @@ class Job:
     """Two lists of series, `X` and `Y`, and the measure that compares them. Each series is (time, channels)."""
 
     def __init__(
-        self, X: Any, Y: Any, metric: str, window: Window, dtype: Any, channels_first: bool, options: dict[str, Any]
+        self,
+        X: Any,
+        Y: Any,
+        metric: str,
+        window: Window,
+        dtype: Any,
+        channels_first: bool,
+        options: dict[str, Any],
+        of_costs: bool = False,
     ) -> None:
         xs, ys = _arrays(X), [] if Y is None else _arrays(Y)
         if dtype is None:
@@ -34,13 +44,14 @@ class Job:
         self.dtype = np.dtype(dtype)
         self.X = [_points(series, self.dtype, channels_first) for series in xs]
         self.Y = self.X if Y is None else [_points(series, self.dtype, channels_first) for series in ys]
-        if len({series.shape[1] for series in self.X + self.Y}) > 1:  # compiled code does not check its indices
+        # Compiled code does not check its indices.
+        if len({series.shape[1] for series in self.X + self.Y}) > 1 and not of_costs:
             raise ValueError("every series must have the same number of channels")
 
         if metric not in MEASURES:
             raise ValueError(f"unknown metric {metric!r}; choose from {', '.join(MEASURES)}")
         windows = [name for name, value in window._asdict().items() if value is not None]
-        if windows and metric not in ELASTIC:
+        if windows and metric not in ELASTIC + SOFT:
             raise TypeError(f"{metric} has no option {windows[0]!r}")
         if len(windows) > 1:
             raise ValueError(f"give at most one of {', '.join(Window._fields)}")
@@ -60,10 +71,15 @@ class Job:
     def distance(self, x: ndarray, y: ndarray) -> float:
         if self.metric == "msm" and x.shape[1] > 1:  # each channel takes a path of its own
             return sum(self.distance(x[:, [channel]], y[:, [channel]]) for channel in range(x.shape[1]))
+        if self.metric in soft.DIVERGENCES:
+            return self._value(x, y) - (self._value(x, x) + self._value(y, y)) / 2
+        return self._value(x, y)
+
+    def _value(self, x: ndarray, y: ndarray) -> float:
         result = MEASURES[self.metric](x, y, self.dtype, **self.options)
         if isinstance(result, Patterned):
             return result.distance(self.window)
-        return table.distance(result, self.window) if self.metric in ELASTIC else result
+        return table.distance(result, self.window) if self.metric in ELASTIC + SOFT else result
 
     def alignment(self, x: ndarray, y: ndarray) -> tuple[float, ndarray]:
         if self.metric not in ELASTIC or self.metric == "ddtw":
@@ -72,6 +88,20 @@ class Job:
             raise ValueError("msm aligns each channel on a path of its own; pass one channel at a time")
         result = MEASURES[self.metric](x, y, self.dtype, **self.options)
         return result.alignment(self.window) if isinstance(result, Patterned) else table.alignment(result, self.window)
+
+    def gradient(self, x: ndarray, y: ndarray) -> tuple[float, ndarray, ndarray]:
+        if self.metric not in ("dtw", *SOFT):
+            raise ValueError(f"{self.metric} has no gradient here")
+        value, by_x, by_y = gradients.in_series(x, y, self.metric, self.window, self.options)
+        if self.metric not in soft.DIVERGENCES:
+            return value, by_x, by_y
+        own_x, own_y = (gradients.in_series(each, each, self.metric, self.window, self.options) for each in (x, y))
+        return value - (own_x[0] + own_y[0]) / 2, by_x - (own_x[1] + own_x[2]) / 2, by_y - (own_y[1] + own_y[2]) / 2
+
+    def gradient_in_costs(self, costs: ndarray) -> tuple[float, ndarray]:
+        if self.metric not in ("dtw", "soft_dtw"):
+            raise ValueError(f"{self.metric} has no gradient in a matrix of costs")
+        return gradients.in_costs(costs, self.metric, self.window, self.options)
 
     def matrix(self) -> ndarray:
         matrix, mirrored = np.empty((len(self.X), len(self.Y))), self.symmetric and self.Y is self.X

@@ -11,6 +11,7 @@ from gpudist.core.annotations import CollectionLike, SeriesLike
 from gpudist.engines.base import DeviceError
 from gpudist.engines.choice import Device, devices
 from gpudist.files import Loaded, from_long, from_padded, load
+from gpudist.gradients import Gradient, gradient
 from gpudist.matrices import blocks, cdist, distance, paired, pdist
 from gpudist.measures.own import define
 from gpudist.measures.registry import Metric, metrics
@@ -40,6 +41,7 @@ __all__ = [
     "DeviceError",
     "EngineCheck",
     "Evaluation",
+    "Gradient",
     "Index",
     "Loaded",
     "Matches",
@@ -65,6 +67,7 @@ __all__ = [
     "fill_gaps",
     "from_long",
     "from_padded",
+    "gradient",
     "knn",
     "load",
     "lower_bound",

@@ -9,6 +9,7 @@ from gpudist.core.annotations import Client, CollectionLike as CollectionLike, F
 from gpudist.engines.base import DeviceError as DeviceError
 from gpudist.engines.choice import Device as Device, devices as devices
 from gpudist.files import Loaded as Loaded, from_long as from_long, from_padded as from_padded, load as load
+from gpudist.gradients import Gradient as Gradient
 from gpudist.measures.own import define as define
 from gpudist.measures.registry import Metric as Metric, metrics as metrics
 from gpudist.neighbours.knn import Neighbours as Neighbours
@@ -26,10 +27,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from typing import Any, Literal, overload
 
 __all__ = ['Alignment', 'Alignments', 'BestBand', 'Block', 'CollectionLike', 'Device', 'DeviceError', 'EngineCheck',
-    'Evaluation', 'Index', 'Loaded', 'Matches', 'Metric', 'Neighbours', 'Profile', 'Report', 'Representation',
-    'SeriesLike', 'Steps', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist', 'crosscheck',
-    'define', 'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded', 'knn', 'load',
-    'lower_bound', 'metrics', 'paired', 'pdist', 'profile', 'representation', 'search', 'warp', 'znormalize']
+    'Evaluation', 'Gradient', 'Index', 'Loaded', 'Matches', 'Metric', 'Neighbours', 'Profile', 'Report',
+    'Representation', 'SeriesLike', 'Steps', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist',
+    'crosscheck', 'define', 'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded',
+    'gradient', 'knn', 'load', 'lower_bound', 'metrics', 'paired', 'pdist', 'profile', 'representation', 'search',
+    'warp', 'znormalize']
 __version__: str
 
 @overload
@@ -370,16 +372,17 @@ def barycenter(
 
 def best_band(
     X: CollectionLike, labels: SupportsArray | Iterable[Hashable], metric: Literal['dtw', 'edr', 'erp', 'lcss',
-    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, bands: Iterable[int] | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, reward: float | None = None,
-    penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
-    **options: float | bool | None
+    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence',
+    'gak'] | str = 'dtw', *, bands: Iterable[int] | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, **options: float | bool | None
 ) -> BestBand:
     """The narrowest band with the least leave-one-out 1-nearest-neighbour error.
 
@@ -394,7 +397,8 @@ def best_band(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -408,7 +412,11 @@ def best_band(
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -426,6 +434,9 @@ def best_band(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
 
     >>> best_band([[0, 5, 0, 0], [0, 0, 5, 0], [0, 0, 0, 0], [0, 1, 0, 0]], ["peak", "peak", "flat", "flat"])
     BestBand(band=1, error=0.0)
@@ -433,17 +444,18 @@ def best_band(
 
 def blocks(
     X: CollectionLike, Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
-    'tquest', 'spade'] | str = 'dtw', *, client: Client | None = None, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, client: Client | None = None,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
     g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
     times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
     absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
@@ -465,7 +477,8 @@ def blocks(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -481,7 +494,11 @@ def blocks(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -508,6 +525,9 @@ def blocks(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -524,22 +544,23 @@ def blocks(
 @overload
 def cdist(
     X: Tensor | Sequence[Tensor], Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss',
-    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim', 'tquest', 'spade'] | str = 'dtw', *, out: SupportsArray | FilePath | None = None,
-    client: Client | None = None, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean',
+    'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *,
+    out: SupportsArray | FilePath | None = None, client: Client | None = None, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-    slidestep: int | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    **options: float | bool | None
 ) -> Tensor:
     """The distance of every series in X to every series in Y, as an (n, m) array.
 
@@ -559,7 +580,8 @@ def cdist(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -575,7 +597,11 @@ def cdist(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -602,6 +628,9 @@ def cdist(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -617,21 +646,22 @@ def cdist(
 @overload
 def cdist(
     X: CollectionLike, Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
-    'tquest', 'spade'] | str = 'dtw', *, out: SupportsArray | FilePath | None = None, client: Client | None = None,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *,
+    out: SupportsArray | FilePath | None = None, client: Client | None = None, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
     **options: float | bool | None
 ) -> Floats:
     """The distance of every series in X to every series in Y, as an (n, m) array.
@@ -652,7 +682,8 @@ def cdist(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -668,7 +699,11 @@ def cdist(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -695,6 +730,9 @@ def cdist(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -710,20 +748,21 @@ def cdist(
 
 def crosscheck(
     X: CollectionLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw',
-    'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-    ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
+    'dissim', 'tquest', 'spade'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
     **options: float | bool | None
 ) -> Report:
     """Compares every working engine with `cpu_ref` on a seeded sample of the pairs of X. See `.ok`.
@@ -747,7 +786,8 @@ def crosscheck(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -763,7 +803,11 @@ def crosscheck(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -790,6 +834,9 @@ def crosscheck(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -801,21 +848,22 @@ def crosscheck(
 
 def distance(
     x: SeriesLike, y: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
-    'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest',
-    'spade'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev',
+    'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-    slidestep: int | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    **options: float | bool | None
 ) -> float:
     """The distance between two series.
 
@@ -832,7 +880,8 @@ def distance(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -848,7 +897,11 @@ def distance(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -875,6 +928,9 @@ def distance(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -889,22 +945,23 @@ def distance(
 
 def evaluate(
     X: CollectionLike, labels: SupportsArray | Iterable[Hashable], metric: Literal['dtw', 'edr', 'erp', 'lcss',
-    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim', 'tquest', 'spade'] | str = 'dtw', *, folds: int, tune: str | Iterable[str] | Mapping[str,
-    Iterable[Any]] = (), seed: int = 0, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean',
+    'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, folds: int,
+    tune: str | Iterable[str] | Mapping[str, Iterable[Any]] = (), seed: int = 0, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-    slidestep: int | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    **options: float | bool | None
 ) -> Evaluation:
     """A measure's 1-nearest-neighbour error. Each stratified fold in turn is the training set for all the others.
 
@@ -927,7 +984,8 @@ def evaluate(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -943,7 +1001,11 @@ def evaluate(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -970,6 +1032,9 @@ def evaluate(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1047,20 +1112,114 @@ def fastdtw(
     """
 
 @overload
-def knn(
-    X: Tensor | Sequence[Tensor], Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss',
-    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim', 'tquest', 'spade'] | str = 'dtw', *, k: int = 1, prune: bool = True,
-    filter: Index[Representation] | None = None, client: Client | None = None, band: int | None = None,
+def gradient(
+    X: Tensor | Sequence[Tensor], Y: CollectionLike | None = None, metric: Literal['dtw', 'soft_dtw',
+    'soft_dtw_divergence', 'gak'] | str = 'soft_dtw', *, band: int | None = None,
     band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
     threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, **options: float | bool | None
+) -> Gradient[Tensor]:
+    """The distance of X[i] to Y[i] for each i, and its gradients in X[i] and in Y[i], which are shaped like them.
+
+    Parameters:
+        X: a collection: (n, time), (n, time, channels), or a list of series of any lengths.
+        Y: a collection of as many series. Without it, X is a batch of matrices of costs, (batch, n, m) or a list, and
+            `.x` is the gradient in those costs: the chance that a path visits each cell.
+        metric: one of the metrics below.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), soft_dtw (default 'squared'), soft_dtw_divergence (default 'squared').
+        root: take the square root of the summed squares. For dtw.
+        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
+
+    >>> found = gradient([[0, 1, 2]], [[0, 2, 2, 1]])
+    >>> found.distances.round(4), found.x[0].round(4)
+    (array([0.3177]), array([-0.0866, -1.3864,  2.0136]))
+    >>> gradient([[[0, 5], [1, 1], [9, 0]]], metric="dtw").x[0].tolist()
+    [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
+    """
+@overload
+def gradient(
+    X: CollectionLike, Y: CollectionLike | None = None, metric: Literal['dtw', 'soft_dtw', 'soft_dtw_divergence',
+    'gak'] | str = 'soft_dtw', *, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, **options: float | bool | None
+) -> Gradient:
+    """The distance of X[i] to Y[i] for each i, and its gradients in X[i] and in Y[i], which are shaped like them.
+
+    Parameters:
+        X: a collection: (n, time), (n, time, channels), or a list of series of any lengths.
+        Y: a collection of as many series. Without it, X is a batch of matrices of costs, (batch, n, m) or a list, and
+            `.x` is the gradient in those costs: the chance that a path visits each cell.
+        metric: one of the metrics below.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), soft_dtw (default 'squared'), soft_dtw_divergence (default 'squared').
+        root: take the square root of the summed squares. For dtw.
+        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
+
+    >>> found = gradient([[0, 1, 2]], [[0, 2, 2, 1]])
+    >>> found.distances.round(4), found.x[0].round(4)
+    (array([0.3177]), array([-0.0866, -1.3864,  2.0136]))
+    >>> gradient([[[0, 5], [1, 1], [9, 0]]], metric="dtw").x[0].tolist()
+    [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
+    """
+
+@overload
+def knn(
+    X: Tensor | Sequence[Tensor], Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss',
+    'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean',
+    'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, k: int = 1,
+    prune: bool = True, filter: Index[Representation] | None = None, client: Client | None = None,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
     g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
     times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
     absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
@@ -1085,7 +1244,8 @@ def knn(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1101,7 +1261,11 @@ def knn(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1128,6 +1292,9 @@ def knn(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1143,8 +1310,8 @@ def knn(
 @overload
 def knn(
     X: CollectionLike, Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
-    'tquest', 'spade'] | str = 'dtw', *, k: int = 1, prune: bool = True,
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, k: int = 1, prune: bool = True,
     filter: Index[Representation] | None = None, client: Client | None = None, band: int | None = None,
     band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
     'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
@@ -1154,11 +1321,12 @@ def knn(
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
-    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
-    slidestep: int | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+    **options: float | bool | None
 ) -> Neighbours:
     """The k series of Y nearest to each series of X: what sorting `cdist` gives, with ties to the lowest index.
 
@@ -1179,7 +1347,8 @@ def knn(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1195,7 +1364,11 @@ def knn(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1222,6 +1395,9 @@ def knn(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1319,17 +1495,18 @@ def lower_bound(
 @overload
 def paired(
     X: Tensor | Sequence[Tensor], Y: CollectionLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
-    'tquest', 'spade'] | str = 'dtw', *, out: SupportsArray | None = None, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, out: SupportsArray | None = None,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
     g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
     times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
     absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
@@ -1351,7 +1528,8 @@ def paired(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1367,7 +1545,11 @@ def paired(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1394,6 +1576,9 @@ def paired(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1408,17 +1593,18 @@ def paired(
 @overload
 def paired(
     X: CollectionLike, Y: CollectionLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
-    'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest',
-    'spade'] | str = 'dtw', *, out: SupportsArray | None = None, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, out: SupportsArray | None = None,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
     g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
     times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
     absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
@@ -1440,7 +1626,8 @@ def paired(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1456,7 +1643,11 @@ def paired(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1483,6 +1674,9 @@ def paired(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1498,20 +1692,22 @@ def paired(
 @overload
 def pdist(
     X: Tensor | Sequence[Tensor], metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
-    'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
-    'tquest'] | str = 'dtw', *, out: SupportsArray | FilePath | None = None, client: Client | None = None,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-    threshold: float | None = None, absolute: bool | None = None, **options: float | bool | None
+    'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev',
+    'minkowski', 'dissim', 'tquest'] | str = 'dtw', *, out: SupportsArray | FilePath | None = None,
+    client: Client | None = None, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+    **options: float | bool | None
 ) -> Tensor:
     """The distances of the pairs i < j in SciPy's condensed form: (0, 1), (0, 2), ..., (1, 2), ...
 
@@ -1529,7 +1725,8 @@ def pdist(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1545,7 +1742,11 @@ def pdist(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1568,6 +1769,9 @@ def pdist(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1581,17 +1785,18 @@ def pdist(
 @overload
 def pdist(
     X: CollectionLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw',
-    'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest'] | str = 'dtw', *,
-    out: SupportsArray | FilePath | None = None, client: Client | None = None, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
+    'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
+    'dissim', 'tquest'] | str = 'dtw', *, out: SupportsArray | FilePath | None = None, client: Client | None = None,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
     g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
     times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
     absolute: bool | None = None, **options: float | bool | None
@@ -1612,7 +1817,8 @@ def pdist(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1628,7 +1834,11 @@ def pdist(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1651,6 +1861,9 @@ def pdist(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1665,20 +1878,21 @@ def pdist(
 @overload
 def profile(
     series: Tensor | Sequence[Tensor], length: int, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim'] | str = 'dtw', *, other: SeriesLike | None = None, k: int = 1, exclusion: int | None = None,
-    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, other: SeriesLike | None = None, k: int = 1,
+    exclusion: int | None = None, normalize_windows: bool = True, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    **options: float | bool | None
 ) -> Profile[Tensor, Tensor]:
     """The matrix profile: for each window of a series, the nearest other windows, with ties to the lowest start.
 
@@ -1702,7 +1916,8 @@ def profile(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1718,7 +1933,11 @@ def profile(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1738,6 +1957,9 @@ def profile(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1751,19 +1973,21 @@ def profile(
 @overload
 def profile(
     series: SeriesLike, length: int, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
-    'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *,
-    other: SeriesLike | None = None, k: int = 1, exclusion: int | None = None, normalize_windows: bool = True,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+    'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev',
+    'minkowski', 'dissim'] | str = 'dtw', *, other: SeriesLike | None = None, k: int = 1,
+    exclusion: int | None = None, normalize_windows: bool = True, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    **options: float | bool | None
 ) -> Profile:
     """The matrix profile: for each window of a series, the nearest other windows, with ties to the lowest start.
 
@@ -1787,7 +2011,8 @@ def profile(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1803,7 +2028,11 @@ def profile(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1823,6 +2052,9 @@ def profile(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1855,19 +2087,21 @@ def representation(
 @overload
 def search(
     query: Tensor, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
-    'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *,
-    k: int | None = None, radius: float | None = None, normalize_windows: bool = True, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev',
+    'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None,
+    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    **options: float | bool | None
 ) -> Matches[Tensor, Tensor]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -1889,7 +2123,8 @@ def search(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1905,7 +2140,11 @@ def search(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -1925,6 +2164,9 @@ def search(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -1937,19 +2179,21 @@ def search(
 @overload
 def search(
     query: Sequence[Tensor], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
-    'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw',
-    *, k: int | None = None, radius: float | None = None, normalize_windows: bool = True, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None,
+    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
     gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, c: float | None = None, nu: float | None = None,
-    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
-    times: SeriesLike | None = None, **options: float | bool | None
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    **options: float | bool | None
 ) -> list[Matches[Tensor, Tensor]]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -1971,7 +2215,8 @@ def search(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -1987,7 +2232,11 @@ def search(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -2007,6 +2256,9 @@ def search(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -2019,19 +2271,21 @@ def search(
 @overload
 def search(
     query: Sequence[SupportsArray], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None, normalize_windows: bool = True,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None,
+    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    **options: float | bool | None
 ) -> list[Matches]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -2053,7 +2307,8 @@ def search(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -2069,7 +2324,11 @@ def search(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -2089,6 +2348,9 @@ def search(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -2101,19 +2363,21 @@ def search(
 @overload
 def search(
     query: SeriesLike | CollectionLike, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale',
-    'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski',
-    'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None, normalize_windows: bool = True,
-    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-    c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-    'error_bound'] | str | None = None, times: SeriesLike | None = None, **options: float | bool | None
+    'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean',
+    'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None,
+    radius: float | None = None, normalize_windows: bool = True, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+    **options: float | bool | None
 ) -> Matches:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -2135,7 +2399,8 @@ def search(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -2151,7 +2416,11 @@ def search(
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -2171,6 +2440,9 @@ def search(
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.

@@ -37,7 +37,9 @@ def distance(x: SeriesLike, y: SeriesLike, metric: str = "dtw", **options: Any) 
     checked = checked_input(x, y, metric, options, single=True, paired=True)
     traced, spec = checked.traced, checked.spec
     # People call this in loops. Making a job takes longer than a short pair does, so it is skipped where it can be.
-    needs_job = checked.may_overflow or checked.settings.progress or traced.record.per_channel
+    needs_job = (
+        checked.may_overflow or checked.settings.progress or traced.record.per_channel or traced.record.divergence
+    )
     if not needs_job and checked.resident is None:
         engine = engine_for_brief_pair(options.get("device"), spec, checked.x.longest, checked.y.longest)
         if engine:

@@ -3,11 +3,14 @@
 import numpy as np
 
 from gpudist.measures import METRICS
+from gpudist.measures.registry import SOFT
 
 REQUIRED = {name: {"epsilon": 0.5} for name in ("edr", "lcss", "swale")} | {"tquest": {"threshold": 0.5}}
+REQUIRED["gak"] = {"sigma": 1.5}
 ALL_MEASURES = [(metric, REQUIRED.get(metric, {})) for metric in METRICS]
 # Those that take a window and series of any length. Derivative DTW, which needs three points, runs DTW's rule.
-MEASURES = [(metric, options) for metric, options in ALL_MEASURES if not METRICS[metric].window and metric != "ddtw"]
+# The terms of the soft measures cancel, so they have tests of their own, with an absolute tolerance.
+MEASURES = [case for case in ALL_MEASURES if not METRICS[case[0]].window and case[0] not in ("ddtw", *SOFT)]
 WINDOWS = [{}, {"band": 0}, {"band": 2}, {"band_fraction": 0.3}, {"itakura": 2}]
 
 

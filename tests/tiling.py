@@ -9,8 +9,8 @@ from gpudist.neighbours import scan
 from gpudist.runtime import tiles
 
 
-def use_small_tiles(monkeypatch, most_pairs=20):
-    budget = TileBudget(least_work=1, most_work=1e9, most_pairs=most_pairs, most_values=10**6, grain=2)
+def use_small_tiles(monkeypatch, most_pairs=20, most_values=10**6):
+    budget = TileBudget(least_work=1, most_work=1e9, most_pairs=most_pairs, most_values=most_values, grain=2)
     for engine in (CpuEngine, gpu.GpuEngine):
         monkeypatch.setattr(engine, "budget", lambda self, table: budget)
     monkeypatch.setattr(tiles, "_FILLS_PER_TILE", 0)

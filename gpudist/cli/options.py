@@ -23,7 +23,7 @@ def add_options(
     metrics: Iterable[str] = METRICS,
     options: Iterable[str] = OPTIONS,
 ) -> None:
-    summaries = "\n".join(f"  {name:9} {METRICS[name].summary}" for name in metrics)
+    summaries = "\n".join(f"  {name:19} {METRICS[name].summary}" for name in metrics)
     group = parser.add_argument_group("measure", summaries.replace("%", "%%"))
     group.add_argument("--metric", choices=list(metrics), default="dtw", help="default: dtw")
     for name in options:

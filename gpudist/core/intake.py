@@ -61,6 +61,28 @@ def many_series(name: str, data: Any, channels_first: bool | None) -> Collection
         return _from_array(name, array, channels_first, axes, single=False)
 
 
+def cost_matrices(name: str, data: Any) -> tuple[Collection, np.ndarray]:
+    """A batch of matrices, each row by row as one series, and their (n, m) shapes. The values are not checked."""
+    wanted = "a batch of matrices of costs, (batch, n, m) or a list of (n, m), that are not empty"
+    if not holds_series_apart(data):
+        array = _numbers(name, data)
+        if array.ndim != 3 or not array.size:
+            raise ValueError(f"{name} must be {wanted}, not shape {array.shape}")
+        with device_of(array):
+            flat = module_of(array).ascontiguousarray(array).reshape(len(array), -1, 1)
+        return Collection.of_array(name, flat), np.tile(array.shape[1:], (len(array), 1))
+    matrices = [_numbers(f"matrix {index} of {name}", item) for index, item in enumerate(series_apart(data))]
+    for index, matrix in enumerate(matrices):
+        if matrix.ndim != 2 or not matrix.size:
+            raise ValueError(f"{name} must be {wanted}, but item {index} has shape {matrix.shape}")
+    if not matrices:
+        raise ValueError(f"{name} holds no matrices")
+    with device_of(matrices[0]):
+        return _joined(name, [matrix.reshape(-1, 1) for matrix in matrices]), np.array(
+            [each.shape for each in matrices]
+        )
+
+
 def holds_series_apart(data: Any) -> bool:
     if hasattr(data, "ndim"):
         return data.ndim == 1 and getattr(data.dtype, "kind", None) == "O"
@@ -156,16 +178,20 @@ def _from_list(name: str, items: list[Any], channels_first: bool | None) -> Coll
                 f"series {index} of {name} has {series[-1].shape[1]} channels, but series 0 has {series[0].shape[1]}"
                 + (". For series laid out as (channels, time), pass channels_first=True." if swapped else "")
             )
+    _check_size(name, max(map(len, series)), series[0].shape[1], time_is_known or channels_first)
+    collection = _joined(name, series)
+    collection.headings = headings
+    return collection
+
+
+def _joined(name: str, series: list[Array]) -> Collection:
     lengths = np.fromiter(map(len, series), np.int64, len(series))
-    _check_size(name, int(lengths.max()), series[0].shape[1], time_is_known or channels_first)
     dtype = np.float32 if all(array.dtype == np.float32 for array in series) else np.float64
     xp = module_of(series[0])
     with device_of(series[0]):
         if "cupy" in sys.modules:
             series = [ieee.cast(move(array, xp), dtype) for array in series]
-        collection = Collection.of_lengths(name, xp.ascontiguousarray(xp.concatenate(series, dtype=dtype)), lengths)
-    collection.headings = headings
-    return collection
+        return Collection.of_lengths(name, xp.ascontiguousarray(xp.concatenate(series, dtype=dtype)), lengths)
 
 
 def _check_size(

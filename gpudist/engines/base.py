@@ -14,6 +14,7 @@ from gpudist.core import spans
 from gpudist.core.arrays import Array, frozen, module_of, to_host
 from gpudist.core.window import Window
 from gpudist.engines.selection import Nearest
+from gpudist.rules.gradient import GradientRule
 from gpudist.rules.routine import Routine
 from gpudist.rules.rule import Rule
 
@@ -110,6 +111,22 @@ class RoutineSpec(NamedTuple):
     window: Window  # a table with this window has as many cells as the routine has things to do
 
 
+class GradientSpec(NamedTuple):
+    """The same, for a gradient."""
+
+    rule: GradientRule
+    parameters: np.ndarray
+    window: Window
+
+
+class Gradients(NamedTuple):
+    """Some pairs' distances, and their derivatives by the values of each batch, in an engine's memory."""
+
+    distances: Array
+    x: Array
+    y: Array
+
+
 Spec: TypeAlias = TableSpec | RoutineSpec
 
 
@@ -180,6 +197,13 @@ class Engine(ABC):
     @abstractmethod
     def approximate_paths(self, spec: TableSpec, x: Batch, y: Batch, method: str, radius: int) -> tuple[Array, Array]:
         """FastDTW, or one of its baselines, for x[i] against y[i]. It gives the distances and the last pair's path."""
+
+    @abstractmethod
+    def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
+        """`paired` with its gradients. No series of a batch overlap, and `shapes` has each (n, m), on the host.
+
+        Where the rule reads costs, x and y are one batch of matrices, row by row, and the result's x and y are one too.
+        """
 
     def pairs_to_fill(self, spec: Spec, n: int, m: int, *, paired: bool) -> float:
         """The fewest n by m tables in a tile that let it run at the engine's `rate`."""

@@ -7,12 +7,16 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from types import ModuleType
 
+import numpy as np
+
 from gpudist.core.arrays import Array
 from gpudist.engines.base import (
     Batch,
     DeviceError,
     Engine,
     GpuFault,
+    Gradients,
+    GradientSpec,
     Paths,
     Spec,
     TableSpec,
@@ -172,6 +176,10 @@ class GpuEngine(Engine):
     def paths(self, spec: TableSpec, x: Batch, y: Batch) -> Paths:
         """An engine with no kernel for paths leaves them to the CPU, whose bits are the same."""
         return Paths(*map(self.xp.asarray, CpuEngine().paths(spec, x.on_host(), y.on_host())))
+
+    def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
+        """Likewise for an engine with no kernel for gradients."""
+        return Gradients(*map(self.xp.asarray, CpuEngine().gradients(spec, shapes, x.on_host(), y.on_host())))
 
     def approximate_paths(self, spec: TableSpec, x: Batch, y: Batch, method: str, radius: int) -> tuple[Array, Array]:
         raise DeviceError("FastDTW runs only on the CPU")

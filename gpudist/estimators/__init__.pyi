@@ -90,7 +90,8 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -105,7 +106,11 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -132,6 +137,9 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -143,17 +151,18 @@ class KNeighborsClassifier(_KNeighborsClassifier):
     def __init__(
         self, n_neighbors: int = 1, *, weights: str | Callable[[np.ndarray], np.ndarray] = 'uniform',
         metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet',
-        'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw',
-        band: int | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str = 'auto',
-        metric_params: dict[str, Any] | None = None, prune: bool | None = None, band_fraction: float | None = None,
-        itakura: float | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-        threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-        'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-        steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-        'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-        int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-        gap: float | SeriesLike | None = None, p: float | None = None, reward: float | None = None,
-        penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+        'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
+        'tquest', 'spade'] | str = 'dtw', band: int | None = None, device: Literal['auto', 'cpu', 'cuda',
+        'numba-cuda'] | str = 'auto', metric_params: dict[str, Any] | None = None, prune: bool | None = None,
+        band_fraction: float | None = None, itakura: float | None = None, dtype: DTypeLike | None = None,
+        channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+        cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+        root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+        'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+        open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+        per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+        reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+        sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
         method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
         time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
         plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
@@ -176,7 +185,8 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
             cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+                'squared'), soft_dtw_divergence (default 'squared').
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
                 (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -191,7 +201,11 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             reward: the score of a match. For swale (default 50.0).
-            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+                soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+                soft_dtw_divergence (default 1.0).
+            sigma: the width of the Gaussian kernel between two points. For gak (required).
             c: the price of a split or a merge. For msm (default 1.0).
             nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
             g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -218,6 +232,9 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
             ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
             frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+            soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+            soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+            gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
             euclidean: The root of the summed squared differences.
             manhattan: The sum of the absolute differences.
             chebyshev: The largest absolute difference.
@@ -245,7 +262,8 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -260,7 +278,11 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -287,6 +309,9 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -298,17 +323,18 @@ class KNeighborsRegressor(_KNeighborsRegressor):
     def __init__(
         self, n_neighbors: int = 1, *, weights: str | Callable[[np.ndarray], np.ndarray] = 'uniform',
         metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet',
-        'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw',
-        band: int | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str = 'auto',
-        metric_params: dict[str, Any] | None = None, prune: bool | None = None, band_fraction: float | None = None,
-        itakura: float | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-        threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-        'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-        steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-        'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-        int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-        gap: float | SeriesLike | None = None, p: float | None = None, reward: float | None = None,
-        penalty: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+        'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
+        'tquest', 'spade'] | str = 'dtw', band: int | None = None, device: Literal['auto', 'cpu', 'cuda',
+        'numba-cuda'] | str = 'auto', metric_params: dict[str, Any] | None = None, prune: bool | None = None,
+        band_fraction: float | None = None, itakura: float | None = None, dtype: DTypeLike | None = None,
+        channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+        cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+        root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+        'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+        open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+        per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+        reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+        sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
         method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
         time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
         plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
@@ -331,7 +357,8 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
             cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+                'squared'), soft_dtw_divergence (default 'squared').
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
                 (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -346,7 +373,11 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             reward: the score of a match. For swale (default 50.0).
-            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+                soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+                soft_dtw_divergence (default 1.0).
+            sigma: the width of the Gaussian kernel between two points. For gak (required).
             c: the price of a split or a merge. For msm (default 1.0).
             nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
             g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -373,6 +404,9 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
             ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
             frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+            soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+            soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+            gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
             euclidean: The root of the summed squared differences.
             manhattan: The sum of the absolute differences.
             chebyshev: The largest absolute difference.
@@ -401,7 +435,8 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
         root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
             (default True), euclidean (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -417,7 +452,11 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -444,6 +483,9 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
         ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
         euclidean: The root of the summed squared differences.
         manhattan: The sum of the absolute differences.
         chebyshev: The largest absolute difference.
@@ -454,21 +496,22 @@ class KNeighborsTransformer(_KNeighborsTransformer):
     """
     def __init__(
         self, n_neighbors: int = 5, *, mode: str = 'distance', metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale',
-        'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'dissim',
-        'tquest', 'spade'] | str = 'dtw', band: int | None = None, device: Literal['auto', 'cpu', 'cuda',
-        'numba-cuda'] | str = 'auto', metric_params: dict[str, Any] | None = None, prune: bool | None = None,
-        band_fraction: float | None = None, itakura: float | None = None, dtype: DTypeLike | None = None,
-        channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
-        cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
-        root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
-        'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
-        open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
-        per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
-        weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
-        c: float | None = None, nu: float | None = None, g: float | None = None, method: Literal['exact', 'trapezoid',
-        'error_bound'] | str | None = None, times: SeriesLike | None = None, time_channel: int | None = None,
-        threshold: float | None = None, absolute: bool | None = None, plength: int | None = None,
-        ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
+        'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean',
+        'manhattan', 'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', band: int | None = None,
+        device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str = 'auto', metric_params: dict[str,
+        Any] | None = None, prune: bool | None = None, band_fraction: float | None = None, itakura: float | None = None,
+        dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+        progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
+        'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+        steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+        'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+        int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+        gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
+        reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
+        sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
+        method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
+        time_channel: int | None = None, threshold: float | None = None, absolute: bool | None = None,
+        plength: int | None = None, ascale: int | None = None, tscale: int | None = None, slidestep: int | None = None,
         **options: float | bool | None
     ) -> None:
         """Turns series into the sparse graph that scikit-learn's estimators take with metric="precomputed".
@@ -489,7 +532,8 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
             cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+                'squared'), soft_dtw_divergence (default 'squared').
             root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
                 (default True), euclidean (default True).
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
@@ -505,7 +549,11 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             p: the power of the norm. For minkowski (default 2.0).
             weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
             reward: the score of a match. For swale (default 50.0).
-            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+                soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+                soft_dtw_divergence (default 1.0).
+            sigma: the width of the Gaussian kernel between two points. For gak (required).
             c: the price of a split or a merge. For msm (default 1.0).
             nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
             g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -532,6 +580,9 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
             ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
             frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+            soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+            soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+            gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
             euclidean: The root of the summed squared differences.
             manhattan: The sum of the absolute differences.
             chebyshev: The largest absolute difference.

@@ -135,6 +135,8 @@ OPTIONS = {
     "weights": Option(partial(_each_point, least=0), numbers, "a weight for each point of a series", "SeriesLike"),
     "reward": Option(_positive, float, "the score of a match"),
     "penalty": Option(_not_negative, float, "the price of a step off the diagonal"),
+    "gamma": Option(_positive, float, "how soft the minimum over paths is, in units of the cost; near 0 it is DTW's"),
+    "sigma": Option(_positive, float, "the width of the Gaussian kernel between two points"),
     "c": Option(_not_negative, float, "the price of a split or a merge"),
     "nu": Option(_not_negative, float, "stiffness: the price of each sample by which matched points lie apart"),
     "g": Option(_not_negative, float, "how steeply a cost's weight rises away from the diagonal"),

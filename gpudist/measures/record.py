@@ -81,6 +81,7 @@ class Record:
     extras: Extras | None = None  # read as `x.extras`
     transform: Callable[[Collection], Collection] | None = None  # gives the series that are compared instead
     per_channel: bool = False  # the record is for one channel; each is measured with it, and the results are summed
+    divergence: bool = False  # half of each series' result against itself is subtracted
     check: Check | None = None
     fit: Callable[[Collection], "RoutineRecord"] | None = None  # gives the record to use against these references
     reflexive: bool = False  # a series is at distance 0 from itself
@@ -114,6 +115,7 @@ class Recurrence(Record):
     # features that those costs read are at most twice as large as the series' values.
     continuous: bool = False
     sums_costs: bool = False  # the last cell is the plain sum of the costs on a path between the series as given
+    blends_paths: bool = False  # its cells weigh all their steps, so that no path is the best
     counts: bool = False  # its cells count matches, so they must stay whole numbers
     edits: str | None = None
     may_be_undefined: bool = False  # nothing is known of the rule, which may for instance divide 0 by 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpudist.core.scalars import one_of
 from gpudist.core.window import LOCKSTEP, WINDOW_OPTIONS, Window
-from gpudist.measures import elastic, norms, spade, timed, variants
+from gpudist.measures import elastic, norms, soft, spade, timed, variants
 from gpudist.measures.options import OPTIONS, SHARED_OPTIONS
 from gpudist.measures.record import Measure, Space
 from gpudist.measures.tracing import Traced, trace
@@ -18,11 +18,12 @@ from gpudist.rules.patterns import Steps
 
 _WARPING = (elastic.dtw, elastic.edr, elastic.erp, elastic.lcss)
 _VARIANTS = (variants.msm, variants.twe, variants.wdtw, variants.adtw, variants.ddtw, variants.frechet)
+_SOFT = (soft.soft_dtw, soft.soft_dtw_divergence, soft.gak)
 _RIGID = (norms.euclidean, norms.manhattan, norms.chebyshev, norms.minkowski, timed.dissim)
 _BUILT_IN = (
     *(Measure(cast(Any, build)) for build in _WARPING),
     Measure(elastic.swale, own_grids=("penalty",)),
-    *(Measure(cast(Any, build)) for build in _VARIANTS),
+    *(Measure(cast(Any, build)) for build in (*_VARIANTS, *_SOFT)),
     *(Measure(build, LOCKSTEP) for build in _RIGID),
     Measure(timed.tquest, LOCKSTEP, own_grids=("threshold",)),
     Measure(spade.spade, Window(), own_grids=("plength", "ascale", "tscale", "slidestep")),
@@ -32,7 +33,9 @@ METRICS = dict(BUILT_IN)  # `define` adds to it
 
 # The measures that some calls are limited to, for those calls' signatures. A test holds each list to its call.
 TAKING_WINDOWS = [name for name, measure in BUILT_IN.items() if measure.window is None]
-WITH_PATHS = [name for name in TAKING_WINDOWS if name != "ddtw"]
+SOFT = [build.__name__ for build in _SOFT]
+WITH_GRADIENTS = ["dtw", *SOFT]
+WITH_PATHS = [name for name in TAKING_WINDOWS if name not in ("ddtw", *SOFT)]
 SYMMETRIC = [name for name in BUILT_IN if name != "spade"]
 AVERAGEABLE = ["dtw", "euclidean"]
 SEARCHABLE = [name for name in BUILT_IN if name not in ("spade", "tquest")]

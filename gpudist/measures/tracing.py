@@ -15,7 +15,7 @@ from gpudist.rules.nan_checks import with_nan_checks
 from gpudist.rules.pattern_rule import pattern_rule
 from gpudist.rules.routine import Routine
 from gpudist.rules.rule import Rule
-from gpudist.rules.steps import steps_of
+from gpudist.rules.steps import Step, steps_of
 from gpudist.rules.terms import Point, Term, as_term
 from gpudist.rules.tracer import Tracer
 
@@ -133,7 +133,7 @@ def trace(recurrence: Recurrence | RoutineRecord, space: Space, *, loops_twice: 
     gaps = recurrence.leading_gaps
     rule = Rule(
         cell=cell,
-        steps=steps_of(cell, recurrence.steps),
+        steps=tuple(map(Step, recurrence.steps)) if recurrence.blends_paths else steps_of(cell, recurrence.steps),
         diagonal=tracer.expression(recurrence.cell(x, y, diag, infinity, infinity)),
         top_border=tracer.expression(recurrence.cell(x, y, infinity, infinity, left) if gaps else infinity),
         left_border=tracer.expression(recurrence.cell(x, y, infinity, up, infinity) if gaps else infinity),

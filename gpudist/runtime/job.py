@@ -15,6 +15,7 @@ from gpudist.core.collection import Collection
 from gpudist.core.values import RANGES
 from gpudist.engines.base import Batch, Engine, Spec, TableSpec, partial_progress
 from gpudist.engines.choice import Demand, choose_engine
+from gpudist.engines.divergence import Divergence
 from gpudist.engines.per_channel import PerChannel
 from gpudist.measures import Traced
 from gpudist.rules.nan_checks import undefined_distance
@@ -58,6 +59,7 @@ class Job:
     def __post_init__(self) -> None:
         device = "cpu" if self.client else self.options.get("device")  # workers choose their own devices
         engine = choose_engine(device, self.threads, self.demand)
+        engine = cast(Engine, Divergence(engine)) if self.traced.record.divergence else engine
         self.engine = cast(Engine, PerChannel(engine)) if self.traced.record.per_channel else engine
 
     @property

@@ -32,7 +32,7 @@ ESTIMATORS = {name: getattr(estimators, name) for name in estimators.__all__}
 # For each call that takes options: the least that it needs. Where the options depend on an argument, one for each.
 ARGUMENTS = {
     **{name: [{"x": X[0], "y": X[1]}] for name in ("distance", "align", "fastdtw")},
-    **{name: [{"X": X, "Y": X}] for name in ("paired", "align_paired")},
+    **{name: [{"X": X, "Y": X}] for name in ("paired", "align_paired", "gradient")},
     **{name: [{"X": X}] for name in ("cdist", "pdist", "blocks", "knn", "barycenter", "crosscheck")},
     **{name: [{"n_neighbors": 1}] for name in ESTIMATORS},
     "KMeans": [{"n_clusters": 2}],
@@ -56,7 +56,8 @@ def accepts(name, arguments):
             key: timed(value) if key in ("x", "y", "X", "Y", "query", "series") else value
             for key, value in arguments.items()
         }
-    required = {key: 1 for key in ("epsilon", "threshold") if key in BUILT_IN[arguments.get("metric", "dtw")].defaults}
+    defaults = BUILT_IN[arguments.get("metric", "dtw")].defaults
+    required = {key: 1 for key in ("epsilon", "threshold", "sigma") if key in defaults}
     try:
         result = PUBLIC[name](**required | arguments)
         if name in ESTIMATORS:
@@ -192,6 +193,7 @@ RESULTS = {
     gd.BestBand: lambda: gd.best_band(X, LABELS),
     gd.Block: lambda: next(gd.blocks(X)),
     gd.Evaluation: lambda: gd.evaluate(X, LABELS, folds=2),
+    gd.Gradient: lambda: gd.gradient(X, X),
     gd.Loaded: lambda: gd.from_long({"who": ["a", "a"], "kg": [1.5, 2.5]}, id="who"),
     gd.Matches: lambda: gd.search(X[0], X.ravel(), k=2),
     gd.Metric: lambda: gd.metrics()["erp"],

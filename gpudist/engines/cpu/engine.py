@@ -15,6 +15,8 @@ from gpudist.engines.base import (
     APPROXIMATIONS,
     Batch,
     Engine,
+    Gradients,
+    GradientSpec,
     Paths,
     RoutineSpec,
     Spec,
@@ -25,7 +27,7 @@ from gpudist.engines.base import (
 from gpudist.engines.cpu import edits, long_pair
 from gpudist.engines.cpu.codegen.machine import this_machine
 from gpudist.engines.cpu.general_pair import GeneralPair
-from gpudist.engines.cpu.kernels import approximate, lanes, paths
+from gpudist.engines.cpu.kernels import approximate, gradients, lanes, paths
 from gpudist.engines.cpu.kernels.lanes import Method
 from gpudist.engines.cpu.kernels.paths import SweepKind
 from gpudist.engines.cpu.kernels.routine import on_pairs
@@ -131,6 +133,9 @@ class CpuEngine(Engine):
             )
             path = path[start:]
         return Paths.of_pair(np.array([distance], x.dtype), path)
+
+    def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
+        return gradients.gradients(spec, shapes, x, y, self.stop_flag)
 
     def nearest(self, queries: int, k: int, dtype: np.dtype) -> Nearest:
         return HostNearest(queries, k, dtype)

@@ -103,6 +103,21 @@ def pack(code: Function, batch: BatchArguments, first: Integer, packed: Reals, l
             store(position, [source.after(position, piece).load_first(left[k]) for k, source in enumerate(sources)])
 
 
+def unpack(code: Function, batch: BatchArguments, first: Integer, packed: Reals) -> None:
+    """Undoes `pack`: writes the lanes to the series from `first` on."""
+    side = min(SQUARE, code.lanes)
+    piece, longest = ir.VectorType(code.real, side), batch.lengths.gather(batch.in_lanes(code, first)).greatest_lane()
+    with code.loop(0, (batch.size - first).at_most(code.lanes), side) as lane:
+        series = [(first + lane + k).at_most(batch.size - 1) for k in range(side)]
+        sizes = [(first + lane + k < batch.size).select(batch.lengths[series[k]], 0) for k in range(side)]
+        targets = [batch.series(each) for each in series]
+        with code.loop(0, longest * batch.features, side) as position:
+            square = [packed.after((position + offset) * code.lanes + lane, piece)[0] for offset in range(side)]
+            for target, size, vector in zip(targets, sizes, _transposed(code, square), strict=True):
+                with code.when(position < size * batch.features):
+                    target.after(position, piece).store_first(size * batch.features - position, vector)
+
+
 def _transposed(code: Function, square: list[ir.Value]) -> list[ir.Value]:
     """Interleaving the first half of the rows with the second, log2(side) times, transposes a square."""
     side = len(square)

@@ -1,0 +1,135 @@
+"""The derivatives of the costs and of the measures that have a gradient, traced for the engines."""
+
+import math
+from collections.abc import Hashable
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpudist.core import ieee
+from gpudist.core.arrays import Array, module_of
+from gpudist.measures.exponentials import decay
+from gpudist.measures.record import Space
+from gpudist.measures.registry import lookup
+from gpudist.measures.soft import SoftMinimum, kernel_cost, kernel_scale
+from gpudist.rules.gradient import GradientRule
+from gpudist.rules.rule import Rule
+from gpudist.rules.steps import NEIGHBOURS, Step
+from gpudist.rules.terms import Number, Term, as_term, minimum, parameter, select, sqrt, square
+from gpudist.rules.tracer import Tracer
+
+# Fewer visits count as none. Most of a long table then needs no second pass, and nothing becomes subnormal, which is
+# slow. Even over 2 ** 16 rows, what is dropped stays below one rounding of 1.
+_FEWEST_VISITS = {np.dtype(np.float32): 2.0**-42, np.dtype(np.float64): 2.0**-72}
+
+_TOTAL, _VALUE = Term("total"), Term("value")
+_DIFFERENCE = Term("x", literal=0) - Term("y", literal=0)
+_SIGN = select(_DIFFERENCE <= 0, select(_DIFFERENCE >= 0, 0, -1), 1)
+
+
+class CostParts(NamedTuple):
+    """A cost as a function of a sum over features. Its derivative by a feature of x is slope * direction."""
+
+    fold: Term | None  # adds a feature to the total
+    cost: Term  # from the total
+    slope: Number = 1.0  # from the total
+    direction: Term = _DIFFERENCE
+
+
+class CellParts(NamedTuple):
+    cell: Term
+    remainder: Term
+    shares: tuple[Term, Term, Term]
+    visits: Term
+
+
+_GIVEN_COSTS = CostParts(None, _TOTAL)
+
+
+@lru_cache(maxsize=64)
+def gradient_rule(
+    metric: str, space: Space | np.dtype, given: tuple[tuple[str, Hashable], ...]
+) -> tuple[GradientRule, np.ndarray]:
+    """The rule and its parameters, from a measure's checked options. A dtype alone stands for matrices of costs."""
+    options: dict[str, Any] = lookup(metric).defaults | dict(given)
+    dtype, features, parts, rooted = np.dtype(getattr(space, "dtype", space)), 1, _GIVEN_COSTS, False
+    if isinstance(space, Space):
+        parts = _kernel_parts(options["sigma"], dtype) if "sigma" in options else _cost_parts(options["cost"], space)
+        features = space.channels + (options.get("cost") == "cosine")
+        rooted = options.get("root", False) is not False and options["cost"] == "squared"
+    if "root" in options:
+        cell = _hard_cell(parts.cost)
+    else:
+        cell = _soft_cell(parts.cost, SoftMinimum(options.get("gamma", 1.0), options.get("penalty", 0.0), dtype))
+
+    tracer, largest = Tracer(fuse=True), float(np.finfo(dtype).max)
+    trace, steps = tracer.expression, tuple(map(Step, NEIGHBOURS.values()))
+    formula, border, finish = trace(cell.cell), trace(as_term(math.inf)), trace(sqrt(_VALUE) if rooted else _VALUE)
+    fold = None if parts.fold is None else trace(parts.fold)
+    rule = GradientRule(
+        table=Rule(formula, steps, formula, border, border, finish, features, features, fold, features * bool(fold)),
+        remainder=trace(cell.remainder),
+        shares=(trace(cell.shares[0]), trace(cell.shares[1]), trace(cell.shares[2])),
+        seed=trace(_slope_of_root(_VALUE, 0.5) if rooted else select(largest >= _VALUE, 1, 0)),
+        visits=trace(cell.visits),
+        weight=trace(_VALUE * parts.slope),
+        pull=trace(_TOTAL + _VALUE * parts.direction),
+    )
+    return rule, tracer.parameters(dtype)
+
+
+def _cost_parts(cost: str, space: Space) -> CostParts:
+    squares = _TOTAL + square(_DIFFERENCE)
+    if cost == "squared":  # With one channel, the square is fused into the cell as it is in the measure's own rule.
+        return CostParts(_DIFFERENCE, square(_TOTAL), 2.0) if space.channels == 1 else CostParts(squares, _TOTAL, 2.0)
+    if cost == "absolute" or (cost == "euclidean" and space.channels == 1):
+        return CostParts(_TOTAL + abs(_DIFFERENCE), _TOTAL, direction=_SIGN)
+    if cost == "euclidean":
+        return CostParts(squares, sqrt(_TOTAL), _slope_of_root(_TOTAL, 1.0))
+    if cost == "cosine":
+        return CostParts(squares, _TOTAL * 0.5)
+    raise ValueError(f"cost={cost!r} has no gradient here; take squared, absolute, euclidean or cosine")
+
+
+def _kernel_parts(sigma: float, dtype: np.dtype) -> CostParts:
+    per_square = parameter(kernel_scale(sigma, dtype))
+    u = _TOTAL * per_square
+    return CostParts(_TOTAL + square(_DIFFERENCE), kernel_cost(u, dtype), 4 / (2 - decay(u, dtype)) * per_square)
+
+
+def _slope_of_root(number: Term, factor: float) -> Term:
+    """A root has a corner at 0, where 0 is the least of its subgradients."""
+    return select(number <= 0, 0, factor / sqrt(select(number <= 0, 1, number)))
+
+
+def _hard_cell(cost: Term) -> CellParts:
+    """All visits go to the step that `align` takes: the diagonal in a tie, or else towards the table's diagonal."""
+    diag, up, left = map(Term, NEIGHBOURS)
+    least = minimum(diag, up, left)
+    sideways = select(diag <= least, 0, 1)
+    by_left = sideways * select(Term("lag") >= 0, select(left <= up, 1, 0), select(up <= left, 0, 1))
+    return CellParts(cost + least, as_term(0), (1 - sideways, sideways - by_left, by_left), diag + up + left)
+
+
+def _soft_cell(cost: Term, soft: SoftMinimum) -> CellParts:
+    """The soft minimum works on the neighbours' differences from the least, which are small and keep their digits."""
+    diag, up, left = neighbours = [Term(name) for name in NEIGHBOURS]
+    base = minimum(minimum(diag, up, left), soft.largest)
+    increase, shares = soft.blend(cost, *((each - base) + Term("x", literal=k) for k, each in enumerate(neighbours)))
+    cell, visits = base + increase, diag + up + left
+    remainder = select(cell <= soft.largest, increase - (cell - base), 0)
+    return CellParts(cell, remainder, shares, select(visits <= _FEWEST_VISITS[soft.dtype], 0, visits))
+
+
+def through_directions(frames: Array, directions: Array, gradient: Array) -> Array:
+    """Turns a gradient in the cosine cost's unit vectors into one in the frames. A silent frame gets 0."""
+    xp, channels = module_of(frames), frames.shape[1]
+    frames, unit, along = (ieee.cast(array, np.float64)[:, :channels] for array in (frames, directions, gradient))
+
+    def dot_with_unit(vectors: Array) -> Array:  # `reduce` adds the channels in order, on any device.
+        return reduce(xp.add, xp.ascontiguousarray((vectors * unit).T))[:, None]
+
+    norms = dot_with_unit(frames)
+    across = (along - unit * dot_with_unit(along)) / xp.where(norms > 0, norms, math.inf)
+    return ieee.cast(across, gradient.dtype)

@@ -1,0 +1,33 @@
+"""How to differentiate a table's result, as plain data."""
+
+from typing import NamedTuple
+
+from gpudist.rules.expressions import Expression
+from gpudist.rules.rule import Rule
+
+
+class GradientRule(NamedTuple):
+    """The formulas of a pass down a table with the borders of DTW, and of a pass back up it.
+
+    On the way down, a cell reads its pair of points only through `total`: the table's fold over all the features, or an
+    entry of a matrix of costs where there is no fold. Each cell is held as two numbers, since one float32 has too few
+    digits for the differences between large totals. The second, its *remainder*, is what rounding took from the first.
+    Formulas read the remainders of diag, up and left as x[0], x[1] and x[2], and j - i as `lag`.
+
+    On the way back, a cell's *visits* are the derivative of the result by that cell: under soft-DTW, the chance that a
+    path visits it. It hands a share of them to each neighbour that it was computed from.
+    """
+
+    table: Rule  # its cell, fold and finish
+    remainder: Expression
+    shares: tuple[Expression, Expression, Expression]  # of diag, up and left; 0 for an infinite neighbour
+    seed: Expression  # the last cell's visits, from that cell as `value`
+    visits: Expression  # from what the three later cells hand back, as diag, up and left
+    weight: Expression  # the derivative of the result by `total`, up to a factor that suits `pull`; visits are `value`
+    # Adds one cell's part to `total`, a sum for the feature x[0] or y[0], with the cell's weight as `value`. That sum
+    # is the gradient in x, or minus the gradient in y. Every engine adds a row's or a column's cells last to first.
+    pull: Expression
+
+    @property
+    def reads_costs(self) -> bool:
+        return self.table.fold is None
