@@ -16,6 +16,7 @@ from gpudist.matrices import blocks, cdist, distance, paired, pdist
 from gpudist.measures.own import define
 from gpudist.measures.registry import Metric, metrics
 from gpudist.neighbours.knn import Neighbours, knn
+from gpudist.neighbours.within import within
 from gpudist.preprocessing.gaps import fill_gaps
 from gpudist.preprocessing.normalize import znormalize
 from gpudist.representations import representation
@@ -78,6 +79,7 @@ __all__ = [
     "representation",
     "search",
     "warp",
+    "within",
     "znormalize",
 ]
 

@@ -5,7 +5,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from gpudist import datasets as datasets, estimators as estimators, vocabulary as vocabulary
 from gpudist.alignment.exact import Alignment as Alignment, Alignments as Alignments, warp as warp
-from gpudist.core.annotations import Client, CollectionLike as CollectionLike, FilePath, Floats, SeriesLike as SeriesLike, SupportsArray, Tensor
+from gpudist.core.annotations import Client, CollectionLike as CollectionLike, FilePath, Floats, SeriesLike as SeriesLike, SupportsArray, Tensor, csr_array
 from gpudist.engines.base import DeviceError as DeviceError
 from gpudist.engines.choice import Device as Device, devices as devices
 from gpudist.files import Loaded as Loaded, from_long as from_long, from_padded as from_padded, load as load
@@ -31,7 +31,7 @@ __all__ = ['Alignment', 'Alignments', 'BestBand', 'Block', 'CollectionLike', 'De
     'Representation', 'SeriesLike', 'Steps', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist',
     'crosscheck', 'define', 'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded',
     'gradient', 'knn', 'load', 'lower_bound', 'metrics', 'paired', 'pdist', 'profile', 'representation', 'search',
-    'warp', 'znormalize']
+    'warp', 'within', 'znormalize']
 __version__: str
 
 @overload
@@ -2451,4 +2451,107 @@ def search(
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
+    """
+
+def within(
+    X: CollectionLike, Y: CollectionLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
+    'chebyshev', 'minkowski', 'dissim', 'tquest', 'spade'] | str = 'dtw', *, radius: float, prune: bool = True,
+    band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, time_channel: int | None = None, threshold: float | None = None,
+    absolute: bool | None = None, plength: int | None = None, ascale: int | None = None, tscale: int | None = None,
+    slidestep: int | None = None, **options: float | bool | None
+) -> csr_array:
+    """The entries of `cdist` that are at most `radius`, as a SciPy sparse matrix on the host.
+
+    A distance of 0 is stored like any other. Each row is in order of distance, with ties to the lowest index, which
+    is how scikit-learn wants a precomputed graph.
+
+    Parameters:
+        X: a collection: (n, time), (n, time, channels), or a list of series of any lengths.
+        Y: the collection to search. Without it, X is compared with itself, and the diagonal is left out.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        radius: the greatest distance to keep.
+        prune: whether lower bounds may rule pairs out. It changes only the speed.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
+            'squared'), soft_dtw_divergence (default 'squared').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True), euclidean (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        p: the power of the norm. For minkowski (default 2.0).
+        weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
+            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
+        sigma: the width of the Gaussian kernel between two points. For gak (required).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        method: what to give of the integral: exact, trapezoid, error_bound. For dissim (default 'exact').
+        times: the times of the points, where all series share them. For dissim, tquest.
+        time_channel: the channel that holds each series' own times. For dissim, tquest.
+        threshold: the level that a run of points stays above. For tquest (required).
+        absolute: a run is of magnitudes at or above the threshold. For tquest (default False).
+        plength: the points in a pattern, a multiple of 4. For spade (default 16).
+        ascale: the tenths by which a pattern's amplitude may be scaled, up to 4. For spade (default 0).
+        tscale: the tenths by which a pattern's duration may be scaled, up to 4. For spade (default 0).
+        slidestep: the points from one pattern of the query to the next. For spade (default 1).
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
+        gak: Minus the logarithm of the normalised global alignment kernel, so that exp(-d) is the kernel.
+        euclidean: The root of the summed squared differences.
+        manhattan: The sum of the absolute differences.
+        chebyshev: The largest absolute difference.
+        minkowski: The p-th root of the summed p-th powers of the absolute differences.
+        dissim: The area between two series that are linear between their points.
+        tquest: How far apart in time the runs of points above `threshold` are.
+        spade: The cheapest chain of local patterns that a query in X shares with a reference in Y. CPU only.
+
+    >>> graph = within([[0, 0], [9, 9]], [[9, 8], [3, 4], [0, 1]], radius=5)
+    >>> graph.indptr.tolist(), graph.indices.tolist(), graph.data.tolist()
+    ([0, 2, 3], [2, 1, 0], [1.0, 5.0, 1.0])
     """

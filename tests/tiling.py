@@ -5,7 +5,7 @@ from gpudist.engines.base import TileBudget
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cuda import choice, long_pair, long_path
 from gpudist.engines.cuda import engine as cuda_engine
-from gpudist.neighbours import scan
+from gpudist.neighbours import stages
 from gpudist.runtime import tiles
 
 
@@ -16,11 +16,20 @@ def use_small_tiles(monkeypatch, most_pairs=20, most_values=10**6):
     monkeypatch.setattr(tiles, "_FILLS_PER_TILE", 0)
 
 
-def prune_small_jobs(monkeypatch, most_pairs=200):
+def prune_small_jobs(monkeypatch, most_pairs=200, left_out=()):
+    """Tiles go through every stage but those `left_out`, whatever it costs."""
     use_small_tiles(monkeypatch, most_pairs)
-    monkeypatch.setattr(scan, "_MOST_OVERHEAD", float("inf"))
-    monkeypatch.setattr(scan, "_LISTING_WORK", 0)
-    monkeypatch.setattr(scan, "_LISTING_WORK_PER_POINT", 1)
+    monkeypatch.setattr(stages, "_FEWEST_RUNS", 2)
+    monkeypatch.setattr(stages, "_WIDE_WINDOW", 1)
+
+    def wanted(planner, remaining, *sizes):
+        return [
+            stage._replace(listed=min(stage.listed, 2 * stage.dense))
+            for stage in remaining
+            if stage.run not in left_out
+        ]
+
+    monkeypatch.setattr(stages.Planner, "worthwhile", wanted)
 
 
 def use_long_pair_kernel(monkeypatch, launch_cycles=40_000, spacing=1):

@@ -8,6 +8,7 @@ from gpudist.core import ieee, spans
 from gpudist.core.arrays import Array, module_of
 from gpudist.core.window import LOCKSTEP, Window
 from gpudist.engines.base import Batch, Engine, TableSpec
+from gpudist.engines.searching import Spans
 from gpudist.measures import Traced
 from gpudist.rules import on_arrays
 from gpudist.rules.terms import Point, Term, as_term, maximum, minimum
@@ -62,24 +63,24 @@ def envelope_bounds(engine: Engine, traced: Traced, window: Window, queries: Bat
     the measure's own cell rule, against the nearest point of the query's envelope. Rounding keeps order, so it never
     exceeds the result *as computed*, and needs no margin. Ragged candidates are cut to the shortest.
     """
-    xp, rows = engine.xp, candidates.shortest
-    shapes = (rows, candidates.longest, queries.shortest, queries.longest)
-    points = padded(queries)[:, :, : traced.width]
-    envelopes = batch_of(xp.concatenate(envelope(points, *reach(window, *shapes)), axis=2))
-    beginnings = candidates._replace(lengths=xp.full(candidates.size, rows, np.int32), longest=rows)
-    bounds = engine.cross(_bound_spec(traced), envelopes, beginnings)
-    if not _finish_reads_lengths(traced):
+    xp, rows, beginnings = engine.xp, candidates.shortest, candidates
+    reaches = reach(window, rows, candidates.longest, queries.shortest, queries.longest)
+    envelopes = engine.search_kernels().ranges(queries, traced.width, reaches)
+    if candidates.ragged:
+        beginnings = candidates._replace(lengths=xp.full(candidates.size, rows, np.int32), longest=rows)
+    bounds = engine.cross(bound_spec(traced), envelopes, beginnings)
+    if not finish_reads_lengths(traced):
         return bounds
     n, m = candidates.lengths.astype(bounds.dtype)[None, :], queries.lengths.astype(bounds.dtype)[:, None]
     return on_arrays.evaluate(traced.rule.finish, xp, traced.parameters, value=bounds, n=n, m=m)
 
 
-def _finish_reads_lengths(traced: Traced) -> bool:
+def finish_reads_lengths(traced: Traced) -> bool:
     return traced.rule.finish.reads("n") or traced.rule.finish.reads("m")
 
 
 @lru_cache(maxsize=64)
-def _bound_spec(traced: Traced) -> TableSpec:
+def bound_spec(traced: Traced) -> TableSpec:
     recurrence, width = traced.recurrence, traced.width
 
     def step(box: Point, features: Point, so_far: Term) -> Term:
@@ -88,20 +89,19 @@ def _bound_spec(traced: Traced) -> TableSpec:
         return recurrence.cell(point, nearest, so_far, so_far, as_term(np.inf))
 
     def finish(value: Term) -> Term:
-        return value if _finish_reads_lengths(traced) else recurrence.finish(value, value, value)
+        return value if finish_reads_lengths(traced) else recurrence.finish(value, value, value)
 
     shape = (2 * width, traced.rule.y_features, traced.parameters.dtype)
     return TableSpec(*trace_lockstep(step, *shape, finish=finish, fuse=not recurrence.counts), LOCKSTEP)
 
 
 @lru_cache(maxsize=64)
-def reach(window: Window, rows: int, most_rows: int, least_columns: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+def reach(window: Window, rows: int, most_rows: int, least_columns: int, columns: int) -> Spans:
     """The columns that each of the first `rows` rows can touch, in any table with sides in these ranges."""
     if window.kind == spans.ITAKURA and (rows, least_columns) == (most_rows, columns):
-        first, last = np.array([spans.itakura_span(*window[1:], rows, columns, i) for i in range(rows)]).T
-        return first, last
+        return Spans(*np.array([spans.itakura_span(*window[1:], rows, columns, i) for i in range(rows)]).T.copy())
     longest = max(most_rows, columns)
     radius = window.diagonals(longest, longest)[1]
     first = np.arange(rows) - radius - max(0, most_rows - least_columns)
     last = np.arange(rows) + radius + max(0, columns - rows)
-    return first.clip(0, columns - 1), last.clip(0, columns - 1)
+    return Spans(first.clip(0, columns - 1), last.clip(0, columns - 1))

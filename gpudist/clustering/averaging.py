@@ -12,6 +12,7 @@ from gpudist.core.arrays import Array, device_of, to_host
 from gpudist.core.collection import Collection
 from gpudist.engines.base import Batch, Paths, work_of
 from gpudist.engines.magnitudes import finite_magnitudes
+from gpudist.engines.searching import Scores
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.tiles import Run, shared_out, split_list
 
@@ -149,8 +150,12 @@ class Averager:
         labels, distances = np.empty(len(self.job.x), np.int64), np.empty(len(self.job.x))
 
         def work(part: Part, batch: Batch) -> None:
-            nearest = self.job.engine.nearest(part.pairs, 1, self.job.dtype)
-            nearest.offer(slice(0, part.pairs), np.arange(batch.size), self._cross(part, batch))
+            nearest = self.job.engine.search_kernels().nearest(part.pairs, 1, self.job.dtype)
+            nearest.offer(
+                slice(0, part.pairs),
+                self.job.engine.xp.asarray(np.arange(batch.size)),
+                Scores(self._cross(part, batch)),
+            )
             least, columns = nearest.result()
             distances[part.indices], labels[part.indices] = to_host(least)[:, 0], to_host(columns)[:, 0]
 

@@ -33,6 +33,7 @@ Tensor = TypeVar("Tensor", bound=SupportsCuda)  # A call that is given these giv
 if TYPE_CHECKING:
     import typing_extensions  # Type checkers bring it along; `typing` has defaults only from Python 3.13.
     from distributed import Client as Client
+    from scipy.sparse import csr_array as csr_array
 
     # The arrays in a result. They are NumPy's unless the result says otherwise, as in `Neighbours[Tensor, Tensor]`.
     FloatArray = typing_extensions.TypeVar("FloatArray", bound=Any, default=Floats)
@@ -44,3 +45,4 @@ else:
     FloatArray, IntegerArray = TypeVar("FloatArray"), TypeVar("IntegerArray")
     AllSeries, Labels = TypeVar("AllSeries"), TypeVar("Labels")
     Client = object  # Dask is optional, and slow to import.
+    csr_array = object  # SciPy is slow to import too.

@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from gpudist.core import spans
-from gpudist.core.arrays import Array, frozen, module_of, to_host
+from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.core.window import Window
-from gpudist.engines.selection import Nearest
+from gpudist.engines.batch import Batch
+from gpudist.engines.searching import SearchKernels
 from gpudist.rules.gradient import GradientRule
 from gpudist.rules.routine import Routine
 from gpudist.rules.rule import Rule
@@ -34,45 +35,6 @@ class DeviceError(RuntimeError):
 
 class GpuFault(DeviceError):
     """A GPU gave a wrong result, or could not compile or run a kernel. Under device="auto", the CPU takes over."""
-
-
-class Batch(NamedTuple):
-    """Series in an engine's memory. All three arrays are C-contiguous; series may overlap or repeat in `values`."""
-
-    values: Array  # (points, features), in the working dtype
-    starts: Array  # int64: each series' first point
-    lengths: Array  # int32
-    shortest: int  # bounds on `lengths`, known without asking the device
-    longest: int
-
-    @property
-    def size(self) -> int:
-        return len(self.starts)
-
-    @property
-    def ragged(self) -> bool:
-        return self.shortest < self.longest
-
-    def take(self, selection: Array | slice) -> "Batch":
-        """The series at an array of indices in the engine's memory, or in a slice of step 1."""
-        return self._replace(starts=self.starts[selection], lengths=self.lengths[selection])
-
-    def tight(self) -> "Batch":
-        """With exact bounds on its lengths, for which it waits on the device."""
-        lengths = to_host(self.lengths)
-        return self._replace(shortest=int(lengths.min()), longest=int(lengths.max()))
-
-    def on_host(self) -> "Batch":
-        return self._replace(values=to_host(self.values), starts=to_host(self.starts), lengths=to_host(self.lengths))
-
-    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A batch on the host, as the CPU kernels take it."""
-        return frozen(self.values), self.starts, self.lengths
-
-    def series(self) -> list[Array]:
-        """A view of each series."""
-        places = zip(to_host(self.starts).tolist(), to_host(self.lengths).tolist(), strict=True)
-        return [self.values[start : start + length] for start, length in places]
 
 
 class Paths(NamedTuple):
@@ -182,8 +144,8 @@ class Engine(ABC):
     def cross(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         """Every x against every y, as an (x.size, y.size) array with any strides. Neither batch is empty.
 
-        `cutoffs` broadcasts to the result. An engine may give infinity for a pair whose result would be above its
-        cutoff. They are given only for monotone rules: no step lowers a cell, and `finish` never falls.
+        `cutoffs` is contiguous, of either float type, and broadcasts to the result. An engine may give infinity for a
+        pair whose result would be above its cutoff. They are given only for the rules of `monotone` records.
         """
 
     @abstractmethod
@@ -210,8 +172,7 @@ class Engine(ABC):
         return 0
 
     @abstractmethod
-    def nearest(self, queries: int, k: int, dtype: np.dtype) -> Nearest:
-        """Empty lists of the k nearest candidates, to which this engine's tiles can be offered."""
+    def search_kernels(self) -> SearchKernels: ...
 
     def repays_extra_kernels(self, kind: Hashable, kernels: int, saving: float) -> bool:
         """Whether a way to do a job that saves so many seconds is worth compiling so many more kernels."""

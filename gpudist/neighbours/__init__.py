@@ -1,1 +1,1 @@
-"""Exact nearest neighbours: by brute force, pruned by a bound, or filtered by an index."""
+"""Exact neighbours, the nearest or those within a radius: by brute force, pruned by bounds, or filtered by an index."""

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from gpudist.core.arrays import to_host
+from gpudist.engines.searching import Pairs, Scores
 from gpudist.neighbours.scan import Found, scan_all
 from gpudist.runtime.fallback import survives_gpu_faults
 from gpudist.runtime.job import Job
@@ -21,13 +22,16 @@ def nearest_on_cluster(job: Job, k: int, prune: bool) -> Found:
     height = max(min(queries, 64), -(-queries // blocks))
     width = -(-candidates // max(1, blocks * height // queries))
     tiles = BlockGrid((queries, candidates), height, width, symmetric=False).tiles()
-    nearest, pruned_pairs = job.engine.nearest(queries, k, job.dtype), 0.0
+    nearest, pruned_pairs = job.engine.search_kernels().nearest(queries, k, job.dtype), 0.0
     leave_one_out = job.y is job.x
     work = partial(_nearest, k=k + leave_one_out, prune=prune)  # a query may find itself
     with closing(results_of(job, work, tiles, total=queries * candidates)) as results:
         for tile, found in results:
-            selves = np.arange(tile.rows.start, tile.rows.stop) if leave_one_out else None
-            nearest.offer(tile.rows, found.indices + tile.columns.start, found.distances, selves)
+            rows, columns = np.indices(found.indices.shape)[0].ravel(), found.indices.ravel()
+            is_self = leave_one_out & (rows + tile.rows.start == columns + tile.columns.start)
+            distances = np.where(is_self, np.nan, found.distances.ravel())
+            indices = np.arange(tile.columns.start, tile.columns.stop)
+            nearest.offer(tile.rows, indices, Scores(distances, Pairs.of(rows, columns, tile.shape[0], np)))
             pruned_pairs += found.pruned * tile.pairs
     return Found(*nearest.result(), pruned_pairs / (queries * candidates), found.device)
 

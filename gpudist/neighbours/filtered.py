@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gpudist.core.arrays import Array, to_host
+from gpudist.core.arrays import to_host
 from gpudist.core.collection import Collection
 from gpudist.core.values import FLOAT32, Magnitudes
-from gpudist.engines.base import Batch, TileBudget
-from gpudist.neighbours.scan import PrunedScan
+from gpudist.engines.base import TileBudget
+from gpudist.engines.searching import Goal, Pairs, Scores
+from gpudist.neighbours.scan import Scan
+from gpudist.neighbours.shortlist import Places, Shortlist
 from gpudist.representations.index import Index
 from gpudist.representations.rows import as_rows
 from gpudist.runtime.checking import checked_job
@@ -18,6 +20,8 @@ from gpudist.runtime.tiles import Tile, Tiling
 # A tile's bounds stay in the last-level cache, and its series take 64 MB at most if none can be ruled out.
 _BUDGET = TileBudget(least_work=1, most_work=np.inf, most_pairs=2**21, most_values=2**23, grain=32)
 _FEW_SURVIVORS = 0.005  # a larger share of a tile is worth taking in the order of its bounds
+_MOST_LISTED = 0.1  # of a tile; more pairs take longer than the whole of it
+_WAVE_GROWTH = 4  # the lowest bounds go first, in waves, and their distances may rule out the rest
 
 
 def filtered_job(X: Any, Y: Any, metric: Any, index: Any, options: dict[str, Any]) -> Job:
@@ -36,38 +40,47 @@ def filtered_job(X: Any, Y: Any, metric: Any, index: Any, options: dict[str, Any
     return job
 
 
-class FilteredScan(PrunedScan):
-    def __init__(self, job: Job, k: int, index: Index) -> None:
-        super().__init__(job, k)
-        self.tiling, self._index = Tiling(job, wide=True, budget=_BUDGET), index
+class FilteredScan(Scan):
+    """The candidates stay where they are, perhaps on a disk, until their distance is needed."""
+
+    def __init__(self, job: Job, goal: Goal, prune: bool, index: Index) -> None:
+        super().__init__(job, goal, prune=False)
+        self._index, self._filters = index, prune and not job.may_overflow
         self._narrowed = job.dtype == FLOAT32 and not job.x.values.dtype == job.y.values.dtype == FLOAT32
 
-    def visit(self, tile: Tile) -> None:
+    def _tiling(self) -> Tiling:
+        return Tiling(self.job, wide=True, budget=_BUDGET)
+
+    def visit(self, tile: Tile) -> float:
+        if not self._filters:
+            return super().visit(tile)
         job, xp, keys, filter_ = self.job, self.job.engine.xp, self._index.keys, self._index.representation
-        part = job.x.part(tile.rows)
-        x, y, queries = job.load(part), _Unread(job, job.y.part(tile.columns)), as_rows(part)
+        (x, rows), y = self.side(self.tiling.x, tile.rows), job.y.part(tile.columns)
+        columns = Places(tile.columns, self.tiling.y.indices(tile.columns))
+        shortlist = Shortlist(job.engine, self.goal, rows, columns, self.selves(tile), tile.mirrored)
+
+        def distances_of(pairs: Pairs) -> Scores:
+            wanted, places = np.unique(to_host(pairs.columns), return_inverse=True)
+            read = job.load(y.take(wanted)).take(xp.asarray(places))
+            return Scores(job.engine.paired(job.spec, x.take(pairs.rows), read), pairs)
+
+        queries = as_rows(job.x.part(tile.rows))
         margin = filter_.margin(queries, job.dtype, narrowed=self._narrowed)
         if job.y is not job.x:  # else a pair's cutoff would depend on both series
-            cutoffs, most = to_host(self.nearest.to_beat(tile.rows)), int(_FEW_SURVIVORS * tile.pairs)
-            if (pairs := filter_.pairs_within(queries, keys, tile.columns, margin, cutoffs, most)) is not None:
-                computed = self._compute_pairs(tile, x, y, xp.asarray(pairs[0]), xp.asarray(pairs[1]))
-                with self._lock:
-                    self.pruned_pairs += tile.pairs - computed
-                return
-        bounds = np.empty((x.size, y.size))
-        filter_.fill_bounds(queries, keys, tile.columns.start, margin, bounds)
-        self._visit_with(tile, x, y, xp.asarray(bounds))
-
-    def _columns_to_compute(self, alive: Array) -> Array:
-        return self.job.engine.xp.nonzero(alive.any(axis=0))[0]
-
-
-class _Unread:
-    """Candidates that stay where they are, perhaps on a disk, until some are asked for."""
-
-    def __init__(self, job: Job, series: Collection) -> None:
-        self._job, self._series, self.size = job, series, len(series)
-
-    def take(self, selection: Array) -> Batch:
-        wanted, places = np.unique(to_host(selection), return_inverse=True)
-        return self._job.load(self._series.take(wanted)).take(self._job.engine.xp.asarray(places))
+            cutoffs, most = to_host(shortlist.cutoffs.rows).copy(), int(_FEW_SURVIVORS * tile.pairs)
+            if (few := filter_.pairs_within(queries, keys, tile.columns, margin, cutoffs, most)) is not None:
+                if few.size:
+                    shortlist.offer(distances_of(Pairs.of(few[0], few[1], x.size, xp)))
+                return shortlist.pruned_share
+        whole = np.empty(tile.shape)
+        filter_.fill_bounds(queries, keys, tile.columns.start, margin, whole)
+        bounds = shortlist.prune(shortlist.masked(xp.asarray(whole)), distances_of)
+        if shortlist.size > max(len(y), _MOST_LISTED * shortlist.tile_pairs):
+            shortlist.offer(shortlist.masked(job.engine.cross(job.spec, x, job.load(y))))
+            return 0
+        while shortlist.size > _WAVE_GROWTH * shortlist.leaders * x.size:
+            shortlist.leaders *= _WAVE_GROWTH
+            bounds = shortlist.prune(bounds, distances_of)
+        if shortlist.pairs and shortlist.size:
+            shortlist.offer(distances_of(shortlist.pairs))
+        return shortlist.pruned_share

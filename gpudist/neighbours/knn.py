@@ -10,7 +10,7 @@ from gpudist.core.arrays import move
 from gpudist.core.scalars import flag, whole_number
 from gpudist.neighbours.cluster import nearest_on_cluster
 from gpudist.neighbours.filtered import FilteredScan, filtered_job
-from gpudist.neighbours.scan import scan_all
+from gpudist.neighbours.scan import Scan, scan_all
 from gpudist.representations.base import Representation
 from gpudist.representations.index import Index
 from gpudist.runtime.checking import checked_job, refuse_metric_as_y
@@ -76,8 +76,8 @@ def knn(
         raise ValueError(f"k={k}, but {source} only {candidates} series{besides}.{swapped or ' Lower k.'}")
     refuse_beyond_memory(2 * len(job.x) * k * (job.dtype.itemsize + 8), "Lower k, or search for part of X at a time.")
 
-    filtered = None if filter is None else partial(FilteredScan, index=filter)
-    found = nearest_on_cluster(job, k, prune) if job.client else scan_all(job, k, prune, filtered)
+    scan = Scan if filter is None else partial(FilteredScan, index=filter)
+    found = nearest_on_cluster(job, k, prune) if job.client else scan_all(job, k, prune, scan)
     distances, indices, pruned, device = found
     with job.on_input_gpu():
         neighbours = Neighbours(move(distances, job.result_xp), move(indices, job.result_xp))

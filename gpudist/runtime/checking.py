@@ -54,6 +54,7 @@ class Checked:
     settings: Settings
     traced: Traced
     spec: Spec
+    greatest: float
     may_overflow: bool
     resident: Array | None  # one of the caller's arrays that is on a GPU
 
@@ -109,10 +110,10 @@ def checked_input(
         traced = settings.traced[channels, dtype] = configure(metric, channels, dtype, own)
     resident = None if type(x.values) is type(y.values) is np.ndarray else _resident_array(x, y)
     with _ON_HOST if resident is None else device_of(resident):
-        may_overflow = check_values(x, y, traced, y_magnitudes)
+        greatest, may_overflow = check_values(x, y, traced, y_magnitudes)
         traced = traced.fitted(x, y)
     spec = spec_of(traced.code, traced.parameters, settings.window)
-    return Checked(x, y, (X, Y), metric, options, settings, traced, spec, may_overflow, resident)
+    return Checked(x, y, (X, Y), metric, options, settings, traced, spec, greatest, may_overflow, resident)
 
 
 def job_for(
@@ -143,6 +144,7 @@ def job_for(
         symmetric=symmetric,
         pairs=pairs,
         work=work,
+        greatest=checked.greatest,
         may_overflow=checked.may_overflow,
         resident=resident,
         result_xp=module_of(resident),
@@ -171,8 +173,8 @@ _remembered_settings = lru_cache(maxsize=256, typed=True)(_settings)
 
 def check_values(
     x: Collection, y: Collection, traced: Traced, y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes
-) -> bool:
-    """Raises unless the dtype can hold each cell's arithmetic, and says whether their sum might still overflow."""
+) -> tuple[float, bool]:
+    """Raises unless the dtype can hold each cell's arithmetic. Gives a Job's `greatest` and `may_overflow`."""
     record, (channels, dtype) = traced.record, traced.space
     limits, least, greatest = RANGES[dtype], math.inf, 0.0
     for series in (x,) if y is x else (x, y):
@@ -194,7 +196,7 @@ def check_values(
     if longest >= _LARGEST_FLOAT32_COUNT // 2 and traced.counts and dtype == np.float32:
         raise OverflowError(f"float32 cannot count the edits of {longest:,} points; pass dtype='float64'")
     may_overflow = not record.infinite and largest_cost * record.gain * 4 * longest > limits.largest
-    return may_overflow or (isinstance(record, Recurrence) and record.may_be_undefined)
+    return greatest, may_overflow or (isinstance(record, Recurrence) and record.may_be_undefined)
 
 
 def check_option_names(subject: str, options: Iterable[str], valid: Iterable[str]) -> None:

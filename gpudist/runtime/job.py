@@ -47,7 +47,8 @@ class Job:
     symmetric: bool  # the matrix is its own transpose, so only one triangle is computed
     pairs: int
     work: float
-    may_overflow: bool
+    greatest: float  # the greatest magnitude among the values of x and y
+    may_overflow: bool  # a sum of cells might
     resident: Array | None  # one of the caller's arrays that is on a GPU
     result_xp: ModuleType  # NumPy or CuPy: where the result belongs
     progress: bool | None

@@ -4,6 +4,7 @@ import numpy as np
 
 from gpudist.core.arrays import move, to_host
 from gpudist.engines.base import work_of
+from gpudist.engines.searching import Scores
 from gpudist.runtime.job import Job
 from gpudist.runtime.tiles import Tile, split_rectangle
 from gpudist.subsequences.windows import Windows
@@ -15,7 +16,7 @@ def nearest_windows(
     """For the windows of `job.x` at these starts, the distances and the starts of the nearest in `job.y`."""
     xp, length, budget = job.engine.xp, job.x.longest, job.engine.budget(job.spec)
     x, y = (Windows(job, move(side.values, xp), length, normalize=normalize) for side in (job.x, job.y))
-    nearest = job.engine.nearest(len(x_starts), k, job.dtype)
+    nearest = job.engine.search_kernels().nearest(len(x_starts), k, job.dtype)
     most_pairs = min(budget.most_pairs, budget.most_work / work_of(job.spec, length, length))
 
     def pieces(tile: Tile) -> list[Tile]:
@@ -28,9 +29,9 @@ def nearest_windows(
         distances = job.engine.cross(job.spec, x.take(xp.asarray(rows)), y.take(xp.asarray(columns)))
         job.refuse_overflow(distances, lambda: 0 * rows, lambda: 0 * columns)
         distances = xp.where(xp.asarray(abs(rows[:, None] - columns) < exclusion), job.dtype.type(np.inf), distances)
-        nearest.offer(tile.rows, columns, distances)
+        nearest.offer(tile.rows, xp.asarray(columns), Scores(distances))
         if tile.mirrored:
-            nearest.offer(tile.columns, rows, distances.T)
+            nearest.offer(tile.columns, xp.asarray(rows), Scores(distances), by_column=True)
 
     job.run(visit, split_rectangle(Tile(slice(0, len(x_starts)), slice(0, len(y_starts)), job.symmetric), pieces))
     distances, starts = map(to_host, nearest.result())

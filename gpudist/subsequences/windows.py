@@ -84,7 +84,7 @@ def windows_job(
     job.y = job.x if y is x else replace(y, shortest=job.x.shortest, longest=length)
     with job.on_input_gpu():
         if not normalize:
-            job.may_overflow = check_values(job.x, job.y, job.traced, y_magnitudes)
+            job.greatest, job.may_overflow = check_values(job.x, job.y, job.traced, y_magnitudes)
         else:
             if y is not x:
                 finite_magnitudes(x)

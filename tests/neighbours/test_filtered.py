@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import gpudist as gd
 from gpudist.core import mapped
 from gpudist.core.collection import Collection
-from gpudist.neighbours import filtered, scan
+from gpudist.neighbours import filtered
 from gpudist.representations import REPRESENTATIONS
 from gpudist.representations import index as indexing
 from gpudist.representations.index import SAMPLED_SERIES
@@ -47,7 +47,7 @@ def test_filtered_equals_brute_force(name, kind, dtype, k, data):
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr(filtered, "_BUDGET", filtered._BUDGET._replace(most_pairs=300, grain=2))
         monkeypatch.setattr(filtered, "_FEW_SURVIVORS", data.draw(st.sampled_from([1, 0.1])))
-        monkeypatch.setattr(scan, "_LISTING_WORK", data.draw(st.sampled_from([0, 4000])))
+        monkeypatch.setattr(filtered, "_MOST_LISTED", data.draw(st.sampled_from([0, 1])))
         assert_same_neighbours(gd.knn(X, Y, "euclidean", k=k, filter=index), brute)
 
 

@@ -7,16 +7,25 @@ from hypothesis import strategies as st
 
 import gpudist as gd
 from gpudist import datasets
+from gpudist.bounds import tables
 from gpudist.bounds.envelope import envelope_bounds
+from gpudist.core import spans
+from gpudist.core.arrays import to_host
+from gpudist.core.window import Window
+from gpudist.engines.base import Batch, work_of
 from gpudist.engines.cpu import CpuEngine
-from gpudist.neighbours import scan
+from gpudist.engines.searching import NOBODY
+from gpudist.neighbours import cascade, stages
+from gpudist.neighbours.cascade import Cascade, Side
+from gpudist.neighbours.shortlist import Places
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.tiles import Tiling
 from tests.cases import MEASURES, assert_same_neighbours, label
-from tests.tiling import prune_small_jobs, use_small_tiles
+from tests.tiling import prune_small_jobs
 
-KINDS = ["walks", "duplicates", "near-identical", "constant", "offset", "negative"]
+KINDS = ["walks", "duplicates", "near-identical", "constant", "offset", "negative", "steps", "tiny", "huge", "rounding"]
 windows = st.sampled_from([{}, {"band": 2}, {"band": 5}, {"band_fraction": 0.2}, {"itakura": 2}])
+left_out = st.sets(st.sampled_from([stages.ENVELOPE, stages.SCREEN, 2, 4, 8]))
 
 
 @st.composite
@@ -33,20 +42,76 @@ def collections(draw):
         series = np.round(series[:, :1] * 3) / 10 + 0 * series
     elif kind in ("offset", "negative"):
         series += 0.03 / np.finfo(dtype).eps if kind == "offset" else -50
+    elif kind == "steps":  # the ranges of runs are then points, where coarse tables are tightest
+        series = series[:, ::4].round().repeat(4, axis=1) * 0.1
+    elif kind in ("tiny", "huge"):
+        exponent = draw(st.sampled_from([0.037, 0.045, 0.07, 0.25]))  # around the ends of float32's range, and beyond
+        series *= float(np.finfo(dtype).max) ** (exponent if kind == "huge" else -exponent)
+    elif kind == "rounding":  # differences of about one step of float32
+        series = 1000 + series * 3e-5
     lengths = draw(st.sampled_from([[24] * 70, [24] * 20 + [19] * 50, random.integers(17, 25, 70)]))
     cut = [one[:length].astype(dtype) for one, length in zip(series, lengths, strict=True)]
     return cut[:20], cut[20:]
 
 
 @pytest.mark.parametrize(("metric", "options"), MEASURES, ids=label)
-@given(collections(), windows, st.sampled_from([1, 1, 4, 30]), st.booleans(), st.sampled_from([40, 400, 4000]))
-def test_pruned_equals_brute_force(metric, options, series, window, k, leave_one_out, most_pairs):
+@given(collections(), windows, st.sampled_from([1, 1, 4, 30]), st.booleans(), st.sampled_from([90, 4000]), left_out)
+def test_pruned_equals_brute_force(metric, options, series, window, k, leave_one_out, most_pairs, left_out):
     X, Y = (series[1], None) if leave_one_out else series
     options = {"k": k, "device": "cpu", **options, **window}
     brute = gd.knn(X, Y, metric, prune=False, **options)
     with pytest.MonkeyPatch.context() as monkeypatch:
-        prune_small_jobs(monkeypatch, most_pairs)
+        prune_small_jobs(monkeypatch, most_pairs, left_out)
         assert_same_neighbours(gd.knn(X, Y, metric, **options), brute)
+
+
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [
+        *(("dtw", {"cost": cost}) for cost in ("squared", "absolute", "euclidean", "cosine")),
+        ("dtw", {"root": False}),
+        ("erp", {"gap": 1000.3, "cost": "squared"}),
+        *((metric, {}) for metric in ("erp", "adtw", "ddtw", "wdtw", "frechet", "msm", "twe")),
+    ],
+    ids=label,
+)
+@given(collections(), windows, st.sampled_from([1, 1, 2, 4, 5]))
+def test_no_cheaper_table_exceeds_the_computed_distance(metric, options, series, window, run):
+    job = checked_job(*series, metric, {"device": "cpu", **options, **window})
+    sides, kernels = [job.load(job.x), job.load(job.y)], job.engine.search_kernels()
+    run = run if tables.has_coarse_tables(job.traced) else 1
+    dtype = tables.bound_dtype(job.traced, job.greatest, *sides)
+    spec = tables.table_spec(job.traced, job.spec.window, run, dtype, job.greatest, *sides)
+    rounded = [side._replace(values=side.values.astype(dtype)) for side in sides]
+    bounds = job.engine.cross(
+        spec, *(kernels.ranges(side, job.traced.width, run) if run > 1 else side for side in rounded)
+    )
+    assert (bounds <= job.engine.cross(job.spec, *sides)).all()
+
+
+def test_the_screen_is_tight_and_a_coarse_table_can_be_exact():
+    X = np.random.default_rng(0).integers(5, size=(9, 1)).repeat(24, axis=1) * 1.1
+    job = checked_job(X, X, "dtw", {"device": "cpu"})
+    x = job.load(job.x)
+    rounded = x._replace(values=x.values.astype(np.float32))
+    for run, series in (1, rounded), (4, job.engine.search_kernels().ranges(rounded, 1, 4)):
+        spec = tables.table_spec(job.traced, job.spec.window, run, rounded.values.dtype, job.greatest, x, x)
+        np.testing.assert_allclose(job.engine.cross(spec, series, series), gd.cdist(X), rtol=1e-4)
+
+
+def test_windows_of_one_series_with_excluded_ranges_and_a_starting_cutoff(device, monkeypatch):
+    prune_small_jobs(monkeypatch)
+    values, starts = np.random.default_rng(0).standard_normal(24).cumsum(), np.arange(17)
+    windows = np.lib.stride_tricks.sliding_window_view(values, 8)
+    matrix = np.where(abs(starts[:, None] - starts) < 3, np.inf, gd.cdist(windows, device="cpu"))
+    cutoff, job = np.sort(matrix.min(axis=1))[8], checked_job(windows, None, "dtw", {"device": device})
+    with job.engine.running():
+        search, upload = Cascade(job, job.greatest), job.engine.xp.asarray
+        batch = Batch(upload(values[:, None]), upload(starts), upload(np.full(17, 8, np.int32)), 8, 8)
+        side, nearest = Side(batch, Places(slice(0, 17), starts)), search.kernels.nearest(17, 1, job.dtype, cutoff)
+        assert search.visit(nearest, side, side, starts[:, None] + np.array([-2, 3])) > 0.5
+        found = to_host(nearest.result()[1])[:, 0]
+    np.testing.assert_array_equal(found, np.where(matrix.min(axis=1) <= cutoff, matrix.argmin(axis=1), NOBODY))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +134,7 @@ def test_the_search_bound_never_exceeds_the_computed_distance(metric, options, s
 @pytest.mark.parametrize(("metric", "options"), [("dtw", {}), ("lcss", {"epsilon": 0.5})], ids=label)
 @pytest.mark.parametrize("leave_one_out", [False, True])
 def test_every_engine_prunes(device, monkeypatch, metric, options, leave_one_out):
-    prune_small_jobs(monkeypatch)
+    prune_small_jobs(monkeypatch, left_out=[2])
     series = np.random.default_rng(0).standard_normal((22, 8)).cumsum(axis=1) + np.arange(22)[:, None] % 5
     X, Y = (series, None) if leave_one_out else (series[:4], series[4:])
     found = gd.knn(X, Y, metric, k=2, band=2, device=device, **options)
@@ -94,25 +159,28 @@ def test_it_lists_few_pairs_where_whole_tiles_are_bit_parallel(monkeypatch, metr
     assert sum(listed) < 0.05 * 20 * 1000
 
 
-def test_many_neighbours_still_prune_and_few_candidates_do_not():
+def test_many_neighbours_still_prune():
     X, Y = datasets.two_patterns(100, 1).series, datasets.two_patterns(2000, 2).series
     assert gd.knn(X, Y, k=25, band=12, device="cpu", threads=1).pruned > 0.5
-    assert not scan.pruning_can_pay(checked_job(np.ones((30_000, 24)), np.ones((30, 24)), "dtw", {"device": "cpu"}), 1)
 
 
 def test_a_large_card_prunes_a_job_of_milliseconds_in_one_tile(card):
     card.attributes["ClockRate"], card.memory_limit = 1_980_000, 80 * 2**30
     X, Y = (np.ones((count, 128), np.float32) for count in (6400, 10_000))
     job = checked_job(X, Y, "dtw", {"device": "cuda", "band": 12})
-    assert scan.pruning_can_pay(job, 1)
+    assert cascade.pruning_can_pay(job)
     assert len(list(Tiling(job, wide=True).tiles())) == 1
 
 
-def test_it_stops_computing_bounds_where_they_prune_nothing(monkeypatch):
-    use_small_tiles(monkeypatch, most_pairs=400)
-    attempts, visit = [], scan.PrunedScan.visit
-    monkeypatch.setattr(scan, "envelope_bounds", lambda *tile: attempts.append(True) or envelope_bounds(*tile))
-    monkeypatch.setattr(scan.PrunedScan, "visit", lambda *tile: attempts.append(False) or visit(*tile))
-    noise = np.random.default_rng(0).standard_normal((2, 200, 64))
-    assert gd.knn(*noise, band=8, device="cpu", threads=1).pruned == 0
-    assert 0 < attempts.count(True) < attempts.count(False) / 5
+@pytest.mark.parametrize(("dtype", "offset"), [("float32", 0), ("float64", 1e9)])
+def test_little_work_goes_to_bounds_that_prune_nothing(monkeypatch, dtype, offset):
+    work, cross = [], CpuEngine.cross
+
+    def counted(engine, spec, x, y, cutoffs=None):
+        work.append(x.size * y.size * work_of(spec, x.longest, y.longest))
+        return cross(engine, spec, x, y, cutoffs)
+
+    monkeypatch.setattr(CpuEngine, "cross", counted)
+    noise = offset + np.random.default_rng(0).standard_normal((2, 512, 128))
+    assert gd.knn(*noise, band=12, dtype=dtype, device="cpu", threads=1).pruned == 0
+    assert max(work) < sum(work) < 1.05 * 512 * 512 * 4 * Window(spans.BAND, 12).cells(128, 128)

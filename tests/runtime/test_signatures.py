@@ -34,6 +34,7 @@ ARGUMENTS = {
     **{name: [{"x": X[0], "y": X[1]}] for name in ("distance", "align", "fastdtw")},
     **{name: [{"X": X, "Y": X}] for name in ("paired", "align_paired", "gradient")},
     **{name: [{"X": X}] for name in ("cdist", "pdist", "blocks", "knn", "barycenter", "crosscheck")},
+    "within": [{"X": X, "radius": 1}],
     **{name: [{"n_neighbors": 1}] for name in ESTIMATORS},
     "KMeans": [{"n_clusters": 2}],
     "best_band": [{"X": X, "labels": LABELS, "bands": [1]}],

@@ -32,8 +32,8 @@ from gpudist.engines.cpu.kernels.lanes import Method
 from gpudist.engines.cpu.kernels.paths import SweepKind
 from gpudist.engines.cpu.kernels.routine import on_pairs
 from gpudist.engines.cpu.kernels.windows import window_arguments
-from gpudist.engines.cpu.selection import HostNearest
-from gpudist.engines.selection import Nearest
+from gpudist.engines.cpu.searching import HostSearchKernels
+from gpudist.engines.searching import SearchKernels
 from gpudist.rules.routine import Routine
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
@@ -137,8 +137,8 @@ class CpuEngine(Engine):
     def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
         return gradients.gradients(spec, shapes, x, y, self.stop_flag)
 
-    def nearest(self, queries: int, k: int, dtype: np.dtype) -> Nearest:
-        return HostNearest(queries, k, dtype)
+    def search_kernels(self) -> SearchKernels:
+        return HostSearchKernels()
 
     def approximate_paths(self, spec: TableSpec, x: Batch, y: Batch, method: str, radius: int) -> tuple[Array, Array]:
         if method == "fastdtw" and x.size == 1 and radius + 2 >= min(x.longest, y.longest):

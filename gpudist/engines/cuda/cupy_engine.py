@@ -11,9 +11,9 @@ from gpudist.core.arrays import Array
 from gpudist.engines.base import Task
 from gpudist.engines.cuda import magnitudes
 from gpudist.engines.cuda.downloads import Downloads, mark
-from gpudist.engines.cuda.selection import DeviceNearest
+from gpudist.engines.cuda.searching import DeviceSearchKernels
 from gpudist.engines.gpu import GpuEngine, import_cupy, probe
-from gpudist.engines.selection import Nearest
+from gpudist.engines.searching import SearchKernels
 
 TILES_AHEAD = 2  # one running and one queued keep the card busy
 
@@ -38,8 +38,8 @@ class CupyEngine(GpuEngine):
             free, limit = device.mem_info[0] + pool.free_bytes(), pool.get_limit()
             return min(free, limit - pool.used_bytes()) if limit else free
 
-    def nearest(self, queries: int, k: int, dtype: np.dtype) -> Nearest:
-        return DeviceNearest(self, queries, k, dtype)
+    def search_kernels(self) -> SearchKernels:
+        return DeviceSearchKernels(self)
 
     def _try_card(self) -> None:
         magnitudes.try_out(self, np.dtype(np.float32))

@@ -76,12 +76,12 @@ __device__ __forceinline__ void merge(const List& held, int k, const List& newco
     __syncthreads();
 }
 
-// Row r of the tile belongs to list r, and column c to candidates[c]. `selves`, unless it is null, has a candidate for
-// each row to pass over. A block puts aside up to k + ROUND candidates. They go in shared memory if they fit in ROOM,
-// and otherwise in the block's part of the three spare arrays, which are null when not needed.
+// Row r of the tile belongs to list r, whose k-th distance is kept in cutoffs[r], and column c to candidates[c]. A NaN
+// is passed over. A block puts aside up to k + ROUND candidates. They go in shared memory if they fit in ROOM, and
+// otherwise in the block's part of the three spare arrays, which are null when not needed.
 extern "C" __global__ void __launch_bounds__(THREADS)
 selection(const Real* __restrict__ tile, int rows, int columns, long long row_step, long long column_step,
-          const long long* __restrict__ candidates, const long long* __restrict__ selves, Real* distances,
+          const long long* __restrict__ candidates, Real* cutoffs, Real* distances,
           long long* indices, int k, Real* spare_distances, long long* spare_indices, int* spare_places) {
     __shared__ Real shared_distances[ROOM];
     __shared__ long long shared_indices[ROOM];
@@ -97,7 +97,6 @@ selection(const Real* __restrict__ tile, int rows, int columns, long long row_st
 
     for (long long row = blockIdx.x; row < rows; row += gridDim.x) {
         const List held = {distances + row * k, indices + row * k};
-        const long long self = selves ? selves[row] : -1;
         Candidate last = held[k - 1];
         for (int first = 0; first < columns; first += ROUND) {
             Real found[READS];
@@ -107,9 +106,9 @@ selection(const Real* __restrict__ tile, int rows, int columns, long long row_st
 #pragma unroll
             for (int r = 0; r < READS; r++) {
                 const int column = first + r * THREADS + threadIdx.x;
-                if (column >= columns || rank_of(found[r]) > rank_of(last.distance)) continue;
+                if (column >= columns || found[r] != found[r] || rank_of(found[r]) > rank_of(last.distance)) continue;
                 const Candidate candidate = {found[r], candidates[column]};
-                if (candidate.index != self && candidate.beats(last)) newcomers.set(atomicAdd(&aside, 1), candidate);
+                if (candidate.beats(last)) newcomers.set(atomicAdd(&aside, 1), candidate);
             }
             __syncthreads();
             const int count = aside;
@@ -119,6 +118,7 @@ selection(const Real* __restrict__ tile, int rows, int columns, long long row_st
                 sort(newcomers, count);
                 merge(held, k, newcomers, min(count, k), places);
                 last = held[k - 1];
+                if (threadIdx.x == 0) cutoffs[row] = last.distance;
             }
         }
     }

@@ -12,9 +12,9 @@ from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch, DeviceError, RoutineSpec, Spec, Task
 from gpudist.engines.card import WARP, Card
 from gpudist.engines.checks import Kernel
-from gpudist.engines.cpu.selection import HostNearest
+from gpudist.engines.cpu.searching import HostSearchKernels
 from gpudist.engines.gpu import INSTALL_HINT, GpuEngine, check_ordinal, history_of
-from gpudist.engines.selection import Nearest
+from gpudist.engines.searching import SearchKernels
 
 # Instruction slots that a cell takes beside its arithmetic: loads, indices, barriers and idle lanes.
 CELL_OVERHEAD = 60
@@ -124,8 +124,8 @@ class StandaloneEngine(GeneralEngine):
         upload = self._cuda.to_device
         return batch._replace(values=upload(np.ravel(values)), starts=upload(starts), lengths=upload(batch.lengths))
 
-    def nearest(self, queries: int, k: int, dtype: np.dtype) -> Nearest:
-        return HostNearest(queries, k, dtype)
+    def search_kernels(self) -> SearchKernels:
+        return HostSearchKernels()
 
     def free_bytes(self) -> int:
         with self._on_device():

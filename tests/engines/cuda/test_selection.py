@@ -8,6 +8,7 @@ from gpudist.core.arrays import to_host
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cuda import CudaEngine, selection
 from gpudist.engines.cuda.magnitudes import magnitudes
+from gpudist.engines.searching import Scores
 from tests.cases import walks
 
 TINY = np.finfo(np.float32).smallest_subnormal
@@ -26,11 +27,11 @@ def test_tiles_in_any_order_and_layout(cupy, monkeypatch, start, values, k, dtyp
     random, engine, selves = np.random.default_rng(k), start(), np.array([5, 700, 1699])
     matrix = random.choice(np.array(values, dtype), (3, 1700))
     with engine.running():
-        nearest = engine.nearest(4, k, matrix.dtype)
+        nearest = engine.search_kernels().nearest(4, k, matrix.dtype)
         for turn, columns in enumerate(np.split(random.permutation(1700), [1, 513, 600])):
-            tile = engine.xp.asarray(matrix[:, columns].copy("CF"[turn % 2]))
-            nearest.offer(slice(1, 4), columns, tile, selves)
-        to_beat, (distances, indices) = to_host(nearest.to_beat(slice(0, 4))), map(to_host, nearest.result())
+            tile = np.where(columns == selves[:, None], np.nan, matrix[:, columns]).copy("CF"[turn % 2])
+            nearest.offer(slice(1, 4), engine.xp.asarray(columns), Scores(engine.xp.asarray(tile)))
+        to_beat, (distances, indices) = to_host(nearest.cutoffs), map(to_host, nearest.result())
     order = np.argsort(matrix, axis=1, kind="stable")
     expected = order[order != selves[:, None]].reshape(3, -1)[:, :k]
     np.testing.assert_array_equal(indices[1:], expected)

@@ -214,7 +214,8 @@ def _run(
     recording: tuple[int, ...] = (0, 0, 0, 0),
 ) -> None:
     if cutoffs is not None and method is Method.FLOATS:
-        out[:], method = cutoffs, Method.PRUNED
+        with np.errstate(over="ignore"):  # a cutoff of float64 may round to infinity
+            out[:], method = cutoffs, Method.PRUNED
     n, m = int(x.lengths.max()) if x.ragged else x.longest, int(y.lengths.max()) if y.ragged else y.longest
     address, size, setup = _setup(loop, spec.rule, spec.window, out.dtype, method, doubled, n, m)
     memory, settings = np.empty(size, np.uint8), (*setup, *recording)
