@@ -70,7 +70,26 @@ def batch_row(device):
     return Row(f"300,000 paths of 48 points, {device}", duration(paths), f"paired {duration(alone)}")
 
 
+def subsequence_rows():
+    """tslearn keeps the whole table, so at ten million points its time is scaled from one million."""
+    search, query = partial(gd.search, any_length=True, device="cpu", threads=1), walks(1, 100, 1)[0]
+    for length in (100_000, 10_000_000):
+        series, peers = walks(1, length, 2)[0], {}
+        if installed("tslearn"):
+            from tslearn.metrics import dtw_subsequence_path
+
+            part = series[:1_000_000]
+            peers["tslearn"] = seconds(partial(dtw_subsequence_path, query, part), 2) * length / len(part)
+        taken = seconds(partial(search, query, series, paths=True))
+        yield versus(f"Subsequence DTW, 100 points in {length:,}, one thread", taken, peers, "60x")
+    yield Row("The last, k = 10", duration(seconds(partial(search, query, series, k=10))))
+    reads, reference = walks(64, 2000, 3), walks(1, 60_000, 4)[0]
+    taken = seconds(partial(search, reads, reference))
+    yield Row("64 queries of 2,000 points in 60,000, one thread", duration(taken))
+
+
 def rows():
     yield from cpu_rows()
+    yield from subsequence_rows()
     if has_gpu():
         yield batch_row("cuda")

@@ -6,6 +6,6 @@ Input is assumed to be valid: the thorough checks are gpudist's.
 To read it, start with table.py, the dynamic program, and then elastic.py, the measures that fill it.
 """
 
-from cpu_ref.calls import align, cdist, distance, gradient, knn, paired, pdist
+from cpu_ref.calls import align, cdist, distance, gradient, knn, paired, pdist, search
 
-__all__ = ["align", "cdist", "distance", "gradient", "knn", "paired", "pdist"]
+__all__ = ["align", "cdist", "distance", "gradient", "knn", "paired", "pdist", "search"]

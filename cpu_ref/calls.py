@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from inspect import cleandoc
 from itertools import combinations
+from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +41,13 @@ class Gradient(NamedTuple):
     distances: ndarray
     x: list[ndarray]  # each shaped like its series, or like its matrix of costs
     y: list[ndarray] | None
+
+
+class Matches(NamedTuple):
+    distances: ndarray
+    starts: ndarray
+    stops: ndarray
+    paths: list[ndarray]
 
 
 def _describe_shared_parameters(call: Call) -> Call:
@@ -197,6 +205,40 @@ def gradient(
 
     distances, by_x, by_y = zip(*(job.gradient(x, y) for x, y in zip(job.X, job.Y, strict=True)), strict=True)
     return Gradient(np.array(distances), list(map(shaped, by_x, X)), list(map(shaped, by_y, Y)))
+
+
+@_describe_shared_parameters
+def search(
+    query: ArrayLike,
+    series: ArrayLike,
+    metric: str = "dtw",
+    *,
+    any_length: bool,
+    k: int | None = None,
+    radius: float | None = None,
+    dtype: DTypeLike | None = None,
+    channels_first: bool = False,
+    **options: Any,
+) -> Matches:
+    """The k best matches of one query in a series, or those within the radius, that share no point and hold no NaN.
+
+    It needs any_length=True, takes no window, and always gives the paths.
+    """
+    from cpu_ref import subsequences
+    from cpu_ref.job import MEASURES
+
+    if not any_length or metric not in ("dtw", "adtw"):
+        raise ValueError("the reference searches only with any_length=True, under dtw or adtw")
+    job = _job([query], [series], metric, Window(None, None, None), dtype, channels_first, options)
+    recurrence = MEASURES[metric](job.X[0], job.Y[0], job.dtype, **job.options)
+    count, reach = k or (1 if radius is None else inf), inf if radius is None else radius
+    found = subsequences.best_matches(recurrence, np.isnan(job.Y[0]).any(axis=1), count, reach)
+    return Matches(
+        np.array([recurrence.finish(match.total) for match in found]),
+        np.array([match.start for match in found], np.int64),
+        np.array([match.stop for match in found], np.int64),
+        [subsequences.path_of(recurrence, match) for match in found],
+    )
 
 
 def _job(*arguments: Any) -> "Job":

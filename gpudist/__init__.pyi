@@ -2089,11 +2089,11 @@ def search(
     query: Tensor, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
     'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan', 'chebyshev',
     'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None,
-    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    normalize_windows: bool | None = None, any_length: bool = False, paths: bool = False, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
@@ -2113,7 +2113,10 @@ def search(
         metric: one of the metrics below, or the name of a measure from `define`.
         k: the most windows to find. By default it is 1, or with a radius, all that are within it.
         radius: the greatest distance of a match. To limit warping, use `band`.
-        normalize_windows: whether the query and each window go through `znormalize`.
+        normalize_windows: whether the query and each window go through `znormalize`. They do by default.
+        any_length: whether a match may be shorter or longer than the query. This is subsequence DTW, under dtw or
+            adtw. It compares the values as they are, and takes no window.
+        paths: with `any_length`, whether the result has `.paths`, each of indices into the query and the series.
         band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
         band_fraction: in place of `band`, the radius as a share of the longer length.
         itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
@@ -2175,17 +2178,20 @@ def search(
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
+    >>> found = search([1, 3, 2], [5, 1, 3, 3, 3, 2, 6], any_length=True)
+    >>> found.starts, found.stops
+    (array([1]), array([6]))
     """
 @overload
 def search(
     query: Sequence[Tensor], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
     'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
     'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None,
-    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    normalize_windows: bool | None = None, any_length: bool = False, paths: bool = False, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
@@ -2205,7 +2211,10 @@ def search(
         metric: one of the metrics below, or the name of a measure from `define`.
         k: the most windows to find. By default it is 1, or with a radius, all that are within it.
         radius: the greatest distance of a match. To limit warping, use `band`.
-        normalize_windows: whether the query and each window go through `znormalize`.
+        normalize_windows: whether the query and each window go through `znormalize`. They do by default.
+        any_length: whether a match may be shorter or longer than the query. This is subsequence DTW, under dtw or
+            adtw. It compares the values as they are, and takes no window.
+        paths: with `any_length`, whether the result has `.paths`, each of indices into the query and the series.
         band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
         band_fraction: in place of `band`, the radius as a share of the longer length.
         itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
@@ -2267,17 +2276,20 @@ def search(
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
+    >>> found = search([1, 3, 2], [5, 1, 3, 3, 3, 2, 6], any_length=True)
+    >>> found.starts, found.stops
+    (array([1]), array([6]))
     """
 @overload
 def search(
     query: Sequence[SupportsArray], series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
     'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean', 'manhattan',
     'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None, radius: float | None = None,
-    normalize_windows: bool = True, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    normalize_windows: bool | None = None, any_length: bool = False, paths: bool = False, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
@@ -2297,7 +2309,10 @@ def search(
         metric: one of the metrics below, or the name of a measure from `define`.
         k: the most windows to find. By default it is 1, or with a radius, all that are within it.
         radius: the greatest distance of a match. To limit warping, use `band`.
-        normalize_windows: whether the query and each window go through `znormalize`.
+        normalize_windows: whether the query and each window go through `znormalize`. They do by default.
+        any_length: whether a match may be shorter or longer than the query. This is subsequence DTW, under dtw or
+            adtw. It compares the values as they are, and takes no window.
+        paths: with `any_length`, whether the result has `.paths`, each of indices into the query and the series.
         band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
         band_fraction: in place of `band`, the radius as a share of the longer length.
         itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
@@ -2359,25 +2374,28 @@ def search(
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
+    >>> found = search([1, 3, 2], [5, 1, 3, 3, 3, 2, 6], any_length=True)
+    >>> found.starts, found.stops
+    (array([1]), array([6]))
     """
 @overload
 def search(
     query: SeriesLike | CollectionLike, series: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale',
     'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet', 'soft_dtw', 'soft_dtw_divergence', 'gak', 'euclidean',
     'manhattan', 'chebyshev', 'minkowski', 'dissim'] | str = 'dtw', *, k: int | None = None,
-    radius: float | None = None, normalize_windows: bool = True, band: int | None = None,
-    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
-    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
-    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
-    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
-    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
-    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
-    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
-    gap: float | SeriesLike | None = None, p: float | None = None, weights: SeriesLike | None = None,
-    reward: float | None = None, penalty: float | None = None, gamma: float | None = None,
-    sigma: float | None = None, c: float | None = None, nu: float | None = None, g: float | None = None,
-    method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None, times: SeriesLike | None = None,
-    **options: float | bool | None
+    radius: float | None = None, normalize_windows: bool | None = None, any_length: bool = False,
+    paths: bool = False, band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+    cost: Literal['squared', 'absolute', 'euclidean', 'cosine', 'haversine'] | str | None = None,
+    root: bool | None = None, epsilon: float | None = None, steps: Literal['symmetric1', 'symmetric2', 'asymmetric',
+    'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1', 'monotonic'] | str | Steps | None = None,
+    open_begin: bool | int | tuple[int, int] | None = None, open_end: bool | int | tuple[int, int] | None = None,
+    per_length: bool | None = None, gap: float | SeriesLike | None = None, p: float | None = None,
+    weights: SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    gamma: float | None = None, sigma: float | None = None, c: float | None = None, nu: float | None = None,
+    g: float | None = None, method: Literal['exact', 'trapezoid', 'error_bound'] | str | None = None,
+    times: SeriesLike | None = None, **options: float | bool | None
 ) -> Matches:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
 
@@ -2389,7 +2407,10 @@ def search(
         metric: one of the metrics below, or the name of a measure from `define`.
         k: the most windows to find. By default it is 1, or with a radius, all that are within it.
         radius: the greatest distance of a match. To limit warping, use `band`.
-        normalize_windows: whether the query and each window go through `znormalize`.
+        normalize_windows: whether the query and each window go through `znormalize`. They do by default.
+        any_length: whether a match may be shorter or longer than the query. This is subsequence DTW, under dtw or
+            adtw. It compares the values as they are, and takes no window.
+        paths: with `any_length`, whether the result has `.paths`, each of indices into the query and the series.
         band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
         band_fraction: in place of `band`, the radius as a share of the longer length.
         itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
@@ -2451,6 +2472,9 @@ def search(
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
+    >>> found = search([1, 3, 2], [5, 1, 3, 3, 3, 2, 6], any_length=True)
+    >>> found.starts, found.stops
+    (array([1]), array([6]))
     """
 
 def within(

@@ -31,13 +31,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="give the query and each window a mean of 0 and a deviation of 1; default: on",
     )
+    add(
+        "--any-length",
+        action="store_true",
+        default=None,
+        help="let a match be shorter or longer than the query (subsequence DTW); values are compared as they are",
+    )
     add_output_option(parser)
     add_options(parser)
     add_one_series_options(parser, normalizes=False)
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    options = options_of(arguments) | given(arguments, ("k", "radius", "normalize_windows"))
+    options = options_of(arguments) | given(arguments, ("k", "radius", "normalize_windows", "any_length"))
     check_output(arguments)
     query, searched = read_pair(arguments, keeps_gaps=True)
 

@@ -57,6 +57,15 @@ class Paths(NamedTuple):
         return cls(xp.concatenate(distances), xp.concatenate(cells), xp.cumsum(steps))
 
 
+class Scan(NamedTuple):
+    """What `Engine.scan` finds for each pair, in an engine's memory."""
+
+    least: Array  # the least cell of the last row, before the rule's final step
+    ends: Array  # int32: the first column that has it
+    starts: Array  # int32: the last column in which a best path to that cell starts, or 0 unless asked for
+    columns: Array  # (pairs, rows): the table's last column
+
+
 class TableSpec(NamedTuple):
     """What an engine computes for each pair, under a measure that fills a table."""
 
@@ -166,6 +175,18 @@ class Engine(ABC):
 
         Where the rule reads costs, x and y are one batch of matrices, row by row, and the result's x and y are one too.
         """
+
+    @abstractmethod
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+        """The tables of x[i] against y[i] whose top border is 0, so that a path may start at any point of y[i].
+
+        columns[i] holds the cells left of the table, which lets a scan go on where another ended. To find starts,
+        they must be infinite. Rows that a shorter x lacks are given back as they came. The rule has `offers`.
+        """
+
+    def scans_to_fill(self, spec: TableSpec) -> int:
+        """The fewest pairs that keep all the workers' lanes busy in `scan`."""
+        return self.budget(spec).grain * self.workers
 
     def pairs_to_fill(self, spec: Spec, n: int, m: int, *, paired: bool) -> float:
         """The fewest n by m tables in a tile that let it run at the engine's `rate`."""

@@ -20,6 +20,7 @@ from gpudist.engines.base import (
     GpuFault,
     Paths,
     RoutineSpec,
+    Scan,
     Spec,
     TableSpec,
     partial_progress,
@@ -120,6 +121,18 @@ class Checker:
 
     def paths(self, kernel: Kernel, spec: TableSpec, x: Batch, y: Batch, *, rate: float) -> Paths:
         return self._tile(kernel, spec, x, y, self._checked_paths, rate, paired=True)
+
+    def scan(
+        self, kernel: Kernel, spec: TableSpec, x: Batch, y: Batch, columns: Array, finds_starts: bool, *, rate: float
+    ) -> Scan:
+        """A check scans the beginnings of the last few pairs again, since whole pieces can be long."""
+        if self._is_due(kernel, x.size * work_of(spec, x.longest, y.longest, paired=True) / rate):
+            _, few_x, few_y = _cut_short(spec, x, y, FIRST_PAIRS)
+            edges = to_host(columns[-few_x.size :])
+            sample = [self._fetch(kernel, side, np.arange(side.size)) for side in (few_x, few_y)]
+            found = [to_host(part) for part in self.run(kernel, spec, few_x, few_y, columns[-few_x.size :])]
+            self.submit(kernel, _same_scans, Scan(*found), spec, *sample, edges, finds_starts)
+        return self.run(kernel, spec, x, y, columns)
 
     def submit(self, kernel: Kernel, compare: Callable[..., bool], *host_data: Any) -> None:
         """`compare` raises WrongResultError, or says whether a wrong kernel could have been noticed on this data."""
@@ -274,3 +287,11 @@ def _same_paths(found: list[tuple[float, np.ndarray]], on_cpu: Paths) -> bool:
         if not np.array_equal(path, cells[start:end]):
             raise WrongResultError(f"a path of {len(path)} steps", f"another of {end - start}")
     return bool(np.isfinite(distances).any())
+
+
+def _same_scans(found: Scan, spec: TableSpec, x: Batch, y: Batch, columns: np.ndarray, finds_starts: bool) -> bool:
+    expected = CpuEngine(1).scan(spec, x, y, columns, finds_starts=finds_starts)
+    for ours, theirs in zip(found, expected, strict=True):
+        if (differs := ours != theirs).any():
+            raise WrongResultError(ours[differs][0], theirs[differs][0])
+    return bool(expected.columns.any())

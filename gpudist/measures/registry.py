@@ -36,6 +36,7 @@ TAKING_WINDOWS = [name for name, measure in BUILT_IN.items() if measure.window i
 SOFT = [build.__name__ for build in _SOFT]
 WITH_GRADIENTS = ["dtw", *SOFT]
 WITH_PATHS = [name for name in TAKING_WINDOWS if name not in ("ddtw", *SOFT)]
+OF_ANY_LENGTH = ["dtw", "adtw"]  # for subsequence search: a cell adds its cost, wherever in the table it lies
 SYMMETRIC = [name for name in BUILT_IN if name != "spade"]
 AVERAGEABLE = ["dtw", "euclidean"]
 SEARCHABLE = [name for name in BUILT_IN if name not in ("spade", "tquest")]

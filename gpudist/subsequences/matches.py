@@ -18,6 +18,7 @@ class Matches(_Matches[FloatArray, IntegerArray]):
     """(distances, starts), best first. Match i is series[starts[i] : stops[i]]."""
 
     stops: IntegerArray
+    paths: list[IntegerArray]  # only if they were asked for
 
 
 def greedy(starts: np.ndarray, separation: int, count: int) -> list[int]:

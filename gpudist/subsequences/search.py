@@ -20,6 +20,7 @@ from gpudist.measures.registry import SEARCHABLE
 from gpudist.preprocessing.normalize import normalized
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
+from gpudist.subsequences.any_length import search_any_length
 from gpudist.subsequences.matches import BestMatches, Matches
 from gpudist.subsequences.scan import Stretch, WindowScan
 from gpudist.subsequences.windows import check_names, long_series, only_gaps, windows_job
@@ -34,7 +35,9 @@ def search(
     *,
     k: int | None = None,
     radius: float | None = None,
-    normalize_windows: bool = True,
+    normalize_windows: bool | None = None,
+    any_length: bool = False,
+    paths: bool = False,
     **options: Any,
 ) -> Matches | list[Matches]:
     """The windows of a series, each as long as the query, that are nearest to it and share no point.
@@ -46,19 +49,33 @@ def search(
         series: the series to look in, of any length.
         k: the most windows to find. By default it is 1, or with a radius, all that are within it.
         radius: the greatest distance of a match. To limit warping, use `band`.
-        normalize_windows: whether the query and each window go through `znormalize`.
+        normalize_windows: whether the query and each window go through `znormalize`. They do by default.
+        any_length: whether a match may be shorter or longer than the query. This is subsequence DTW, under dtw or
+            adtw. It compares the values as they are, and takes no window.
+        paths: with `any_length`, whether the result has `.paths`, each of indices into the query and the series.
 
     >>> search([0, 1, 0], [5, 5, 5, 7, 5, 5], band=1)
     Matches(distances=array([0.]), starts=array([2]))
+    >>> found = search([1, 3, 2], [5, 1, 3, 3, 3, 2, 6], any_length=True)
+    >>> found.starts, found.stops
+    (array([1]), array([6]))
     """
     k = whole_number("k", k, least=1) if k is not None else 1 if radius is None else None
     radius = math.inf if radius is None else real_number("radius", radius)
-    normalize = flag("normalize_windows", normalize_windows)
-    check_names("search", ("k", "radius", "normalize_windows"), metric, options)
+    any_length, paths = flag("any_length", any_length), flag("paths", paths)
+    normalize = not any_length if normalize_windows is None else flag("normalize_windows", normalize_windows)
+    if any_length and normalize:
+        raise ValueError("any_length=True compares the values as they are; normalise the query and the series first")
+    if paths and not any_length:
+        raise ValueError("paths=True needs any_length=True; for a window's path, pass the window to align")
+    check_names("search", ("k", "radius", "normalize_windows", "any_length", "paths"), metric, options)
     series = long_series("series", series, options)
     read = intake.many_series if _is_collection(query, series, options.get("channels_first")) else intake.one_series
     queries = read("query", query, options.get("channels_first"))
     series = intake.matched(queries, series, has_time_channel=False)
+    if any_length:
+        of_queries = search_any_length(queries, series, metric, options, k=k, radius=radius, paths=paths)
+        return of_queries[0] if queries.single else of_queries
     _check_room(queries, series, k if radius == math.inf else None)
 
     has_gaps, lengths = threading.Event(), queries.lengths

@@ -120,6 +120,9 @@ def test_search(run):
     assert run("search query.csv series.csv --radius 0.001 --json").json["columns"] == columns
     assert run("search query.csv series.csv --no-znormalize -o out.csv").status == 0
     assert rows_of("out.csv") == [["start", "stop", "distance"], ["50", "62", "0.0"]]
+    np.savetxt("slow.csv", series.repeat(2))
+    columns = run("search query.csv slow.csv --any-length --json").json["columns"]
+    assert columns == {"start": [101], "stop": [123], "distance": [0]}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 from unittest.mock import MagicMock, patch
 
@@ -11,7 +12,7 @@ from numba.cuda.typing.typeof import typeof
 
 from gpudist.core.window import window_from
 from gpudist.engines.base import Batch, RoutineSpec, spec_of
-from gpudist.engines.numba_cuda import launch
+from gpudist.engines.numba_cuda import launch, scan
 from gpudist.engines.numba_cuda.kernel import general_kernel
 from gpudist.engines.numba_cuda.library import cuda
 from gpudist.engines.numba_cuda.patterns import pattern_kernel
@@ -19,7 +20,9 @@ from gpudist.engines.numba_cuda.routine import routine_kernel
 from gpudist.measures.registry import configure
 
 CAPABILITY = (9, 0)
+LONE_SERIES = np.zeros(1, np.int64), np.ones(1, np.int32)  # its start and length
 ENGINE = SimpleNamespace(
+    xp=np,
     card=SimpleNamespace(multiprocessors=1),
     rate=lambda _: 1e12,
     free_bytes=int,
@@ -31,7 +34,7 @@ def compile_job(metric, options, channels, dtype, window, length):
     """The signature comes from the arguments that the real launch code passes."""
     traced, values = configure(metric, channels, dtype, options), np.zeros(1, dtype)
     spec = spec_of(traced.code, traced.parameters, window_from(**window))
-    batch = Batch(values, np.zeros(1, np.int64), np.ones(1, np.int32), length, length)
+    batch = Batch(values, *LONE_SERIES, length, length)
     if isinstance(spec, RoutineSpec):
         make_kernel = routine_kernel
     else:
@@ -39,6 +42,22 @@ def compile_job(metric, options, channels, dtype, window, length):
     with patch.object(launch, make_kernel.__name__, MagicMock()) as recorder:
         variant = launch.variant_for(ENGINE, spec, batch, batch, paired=False)
         launch.launch(ENGINE, variant, spec, batch, batch, values, paired=False, stream=0, allocate=lambda _: values)
+    return compile_recorded(make_kernel, recorder)
+
+
+def lent(inputs, outputs):
+    return nullcontext(([array.ravel() for array in inputs + outputs], 0))
+
+
+def compile_scan():
+    traced, values = configure("adtw", 1, "float32", {}), np.zeros(1, np.float32)
+    spec, batch = spec_of(traced.code, traced.parameters, window_from()), Batch(values, *LONE_SERIES, 1, 1)
+    with patch.object(scan, "scan_kernel", MagicMock()) as recorder:
+        scan.run(ENGINE, lent, True, spec, batch, batch, values[None])
+    return compile_recorded(scan.scan_kernel, recorder)
+
+
+def compile_recorded(make_kernel, recorder):
     signature = tuple(typeof(argument) for argument in recorder.return_value[0].call_args.args)
     # Device functions ask the driver for the compute capability, even when compile_ptx is given one.
     with patch.object(dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=CAPABILITY)):
@@ -46,4 +65,5 @@ def compile_job(metric, options, channels, dtype, window, length):
 
 
 if __name__ == "__main__":
-    print(json.dumps({name: compile_job(*job) for name, job in json.loads(sys.argv[1]).items()}))
+    jobs = {name: compile_job(*job) for name, job in json.loads(sys.argv[1]).items()}
+    print(json.dumps(jobs | {"scan": compile_scan()}))

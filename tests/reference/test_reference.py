@@ -188,7 +188,7 @@ def test_align_refuses_a_table_that_overflows():
 def test_help_describes_every_parameter(call):
     function = getattr(cpu_ref, call)
     parameters = inspect.signature(function).parameters
-    assert {"band", "dtype"} <= parameters.keys()
+    assert ({"dtype"} if call == "search" else {"band", "dtype"}) <= parameters.keys()
     assert not [name for name in parameters if not re.search(rf"\b{name}\b", function.__doc__)]
 
 

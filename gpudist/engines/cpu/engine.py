@@ -19,6 +19,7 @@ from gpudist.engines.base import (
     GradientSpec,
     Paths,
     RoutineSpec,
+    Scan,
     Spec,
     TableSpec,
     Task,
@@ -27,7 +28,7 @@ from gpudist.engines.base import (
 from gpudist.engines.cpu import edits, long_pair
 from gpudist.engines.cpu.codegen.machine import this_machine
 from gpudist.engines.cpu.general_pair import GeneralPair
-from gpudist.engines.cpu.kernels import approximate, gradients, lanes, paths
+from gpudist.engines.cpu.kernels import approximate, gradients, lanes, paths, scans
 from gpudist.engines.cpu.kernels.lanes import Method
 from gpudist.engines.cpu.kernels.paths import SweepKind
 from gpudist.engines.cpu.kernels.routine import on_pairs
@@ -136,6 +137,9 @@ class CpuEngine(Engine):
 
     def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
         return gradients.gradients(spec, shapes, x, y, self.stop_flag)
+
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+        return scans.scan(spec, x, y, columns, finds_starts, self.stop_flag)
 
     def search_kernels(self) -> SearchKernels:
         return HostSearchKernels()

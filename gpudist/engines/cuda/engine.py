@@ -4,10 +4,10 @@ from functools import cached_property, partial
 
 from gpudist.core import spans
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, Paths, RoutineSpec, Spec, TableSpec, bit_parallel_gain
+from gpudist.engines.base import Batch, Paths, RoutineSpec, Scan, Spec, TableSpec, bit_parallel_gain
 from gpudist.engines.card import WARP
 from gpudist.engines.checks import Kernel
-from gpudist.engines.cuda import lockstep, long_pair, paths
+from gpudist.engines.cuda import lockstep, long_pair, paths, scan
 from gpudist.engines.cuda.choice import choose, rank
 from gpudist.engines.cuda.costs import MOST_LAUNCH_CYCLES, MOST_SPARE_BYTES, Side, TileShape
 from gpudist.engines.cuda.cupy_engine import CupyEngine
@@ -77,6 +77,14 @@ class CudaEngine(CupyEngine):
             return Paths.joined([self.paths(spec, x.take(half).tight(), y.take(half).tight()) for half in halves])
         pairs = (slice(k, k + 1) for k in range(x.size))
         return Paths.joined([self._long_path(spec, x.take(pair), y.take(pair)) for pair in pairs])
+
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+        variant = scan.variant(spec.rule, spec.parameters.itemsize, x.longest, finds_starts)
+        kernel = Kernel("scan", variant, partial(scan.run, self, variant))
+        return self.checker.scan(kernel, spec, x, y, columns, finds_starts, rate=self._tuned_rate(spec))
+
+    def scans_to_fill(self, spec: TableSpec) -> int:
+        return scan.FILLS * self.card.warps_to_fill(spec.parameters.itemsize)
 
     def tile(self, spec: TableSpec, x: Side, y: Side, *, paired: bool) -> TileShape:
         limits = self._spare_bytes, MOST_LAUNCH_CYCLES

@@ -1,5 +1,7 @@
 """The general kernel, fed from CuPy's arrays."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from gpudist.core.arrays import Array
@@ -33,6 +35,12 @@ class NumbaCudaEngine(GeneralEngine, CupyEngine):
                 allocate=lambda size: self._view(self.xp.empty(size, dtype)),
             )
         return out
+
+    @contextmanager
+    def lent(self, inputs: list[Array], outputs: list[Array]) -> Iterator[tuple[list[Any], Any]]:
+        with self._cuda.gpus[self.ordinal]:
+            stream = self._cuda.external_stream(self.xp.cuda.get_current_stream().ptr)
+            yield [self._view(array) for array in (*inputs, *outputs)], stream
 
     def _view(self, array: Array) -> Any:
         # The kernel runs on the stream that made the array, so there is nothing to wait for.

@@ -2,14 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, DeviceError, RoutineSpec, Spec, Task
+from gpudist.engines.base import Batch, DeviceError, RoutineSpec, Scan, Spec, TableSpec, Task
 from gpudist.engines.card import WARP, Card
 from gpudist.engines.checks import Kernel
 from gpudist.engines.cpu.searching import HostSearchKernels
@@ -69,6 +70,20 @@ class GeneralEngine(GpuEngine):
         kernel = Kernel("Numba CUDA's " + ("routine" if isinstance(spec, RoutineSpec) else "general"), variant, run)
         return self.checker.distances(kernel, spec, x, y, paired=paired, rate=self.rate(spec))
 
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+        from gpudist.engines.numba_cuda import scan
+
+        variant = "scan", spec.rule, spec.parameters.dtype, finds_starts
+        kernel = Kernel("Numba CUDA's scan", variant, partial(scan.run, self, self.lent, finds_starts))
+        return self.checker.scan(kernel, spec, x, y, columns, finds_starts, rate=self.rate(spec))
+
+    def scans_to_fill(self, spec: TableSpec) -> int:
+        return self.card.warps_to_fill(4) * WARP
+
+    @abstractmethod
+    def lent(self, inputs: list[Array], outputs: list[Array]) -> AbstractContextManager[tuple[list[Any], Any]]:
+        """Gives C-contiguous arrays as flat ones of Numba's, and a stream. What is written reaches `outputs`."""
+
     @abstractmethod
     def _tile(self, variant: Any, spec: Spec, x: Batch, y: Batch, *, paired: bool) -> Array:
         """The results as a flat array."""
@@ -111,6 +126,13 @@ class StandaloneEngine(GeneralEngine):
         x, y = self._upload(x), self._upload(y)
         launch(self, variant, spec, x, y, out, paired=paired, stream=0, allocate=allocate)
         return out.copy_to_host()
+
+    @contextmanager
+    def lent(self, inputs: list[Array], outputs: list[Array]) -> Iterator[tuple[list[Any], Any]]:
+        copies = [self._cuda.to_device(np.ravel(array)) for array in (*inputs, *outputs)]
+        yield copies, 0
+        for array, copy in zip(outputs, copies[len(inputs) :], strict=True):
+            copy.copy_to_host(array.reshape(-1))
 
     def _upload(self, batch: Batch) -> Batch:
         """Only the tile's own series: `values` may be a whole collection, larger than the card."""

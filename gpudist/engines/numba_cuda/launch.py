@@ -1,6 +1,7 @@
 """Sizes and starts the general kernel for one tile."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ ROUTINE_THREADS = 64  # small blocks spread even a few thousand pairs over the c
 MOST_SCRATCH_BLOCKS = 2048  # more than any card runs at once
 LAUNCH_SECONDS = 0.4  # Ctrl-C may wait for three launches, and a display's watchdog allows one about two seconds
 WAIT_SECONDS = 4e-7  # of a thread for a cell's loads, where too few warps are at work to hide it
+
+Lend = Callable[[list[Array], list[Array]], AbstractContextManager[tuple[list[Any], Any]]]  # an engine's `lent`
 
 
 class Share(NamedTuple):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpudist.engines.cuda import paths, searching, selection, windows
+from gpudist.engines.cuda import paths, scan, searching, selection, windows
 from gpudist.engines.cuda.long_pair import LongPairs
 from gpudist.engines.cuda.source import Variant
 from gpudist.measures import configure
@@ -20,7 +20,7 @@ def test_they_compile(architecture, metric, channels, itemsize):
     assert isinstance(plan, LongPairs)
     small = Variant("magnitudes", itemsize), selection.variant(itemsize), windows.LONG_SCORES, windows.SLIDING
     small += tuple(searching.variant(name, itemsize) for name in ("gather", "leaders", "ranges", "spread", "survivors"))
-    for variant in plan.variant, paths.variant(rule, itemsize), *small:
+    for variant in plan.variant, paths.variant(rule, itemsize), scan.variant(rule, itemsize, 100, True), *small:
         assert variant.kernel.encode() in compile_variant(variant, architecture)
 
 

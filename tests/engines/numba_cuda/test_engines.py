@@ -213,6 +213,10 @@ def test_kernels_compute_in_the_working_dtype_alone(ptx, case):
     assert set(re.findall(r"\.f(32|64)\b", ptx[case])) == {COMPILED[case][3][-2:]}
 
 
+def test_the_scan_computes_in_the_working_dtype_alone(ptx):
+    assert set(re.findall(r"\.f(32|64)\b", ptx["scan"])) == {"32"}
+
+
 def test_only_the_products_that_the_rule_fuses_are_fused(ptx):
     assert "fma.rn.f32" in ptx["dtw-float32"]
     # The assembler may still fuse a product that has no rounding mode of its own.
