@@ -82,12 +82,19 @@ class Job:
         return table.distance(result, self.window) if self.metric in ELASTIC + SOFT else result
 
     def alignment(self, x: ndarray, y: ndarray) -> tuple[float, ndarray]:
-        if self.metric not in ELASTIC or self.metric == "ddtw":
+        if self.metric not in ELASTIC:
             raise ValueError(f"{self.metric} has no path through the points of x and y")
         if self.metric == "msm" and x.shape[1] > 1:
-            raise ValueError("msm aligns each channel on a path of its own; pass one channel at a time")
+            parts = [self.alignment(x[:, [channel]], y[:, [channel]]) for channel in range(x.shape[1])]
+            paths = [np.insert(path, 2, channel, axis=1) for channel, (_, path) in enumerate(parts)]
+            return sum(total for total, _ in parts), np.concatenate(paths)
         result = MEASURES[self.metric](x, y, self.dtype, **self.options)
-        return result.alignment(self.window) if isinstance(result, Patterned) else table.alignment(result, self.window)
+        if isinstance(result, Patterned):
+            return result.alignment(self.window)
+        total, path = table.alignment(result, self.window)
+        if self.metric == "ddtw":  # the first points have no slope, and are paired for free. So are the last.
+            path = np.array([(0, 0), *(path + 1), (len(x) - 1, len(y) - 1)])
+        return total, path
 
     def gradient(self, x: ndarray, y: ndarray) -> tuple[float, ndarray, ndarray]:
         if self.metric not in ("dtw", *SOFT):

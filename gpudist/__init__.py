@@ -3,8 +3,9 @@
 from importlib import import_module
 from types import ModuleType
 
-from gpudist.alignment.exact import Alignment, Alignments, align, align_paired, warp
+from gpudist.alignment.exact import Alignment, Alignments, align, align_paired
 from gpudist.alignment.fastdtw import fastdtw
+from gpudist.alignment.warping import warp
 from gpudist.bounds.lower_bound import lower_bound
 from gpudist.clustering.barycenter import barycenter
 from gpudist.core.annotations import CollectionLike, SeriesLike

@@ -4,7 +4,8 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from gpudist import datasets as datasets, estimators as estimators, vocabulary as vocabulary
-from gpudist.alignment.exact import Alignment as Alignment, Alignments as Alignments, warp as warp
+from gpudist.alignment.exact import Alignment as Alignment, Alignments as Alignments
+from gpudist.alignment.warping import warp as warp
 from gpudist.core.annotations import Client, CollectionLike as CollectionLike, FilePath, Floats, SeriesLike as SeriesLike, SupportsArray, Tensor, csr_array
 from gpudist.engines.base import DeviceError as DeviceError
 from gpudist.engines.choice import Device as Device, devices as devices
@@ -37,11 +38,11 @@ __version__: str
 @overload
 def align(
     x: Tensor | Sequence[Tensor], y: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
-    'wdtw', 'adtw', 'frechet'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'wdtw', 'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
@@ -64,7 +65,8 @@ def align(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
@@ -92,6 +94,7 @@ def align(
         twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
         wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
 
     >>> distance, path = align([0, 2, 4], [0, 4], root=False)
@@ -103,7 +106,7 @@ def align(
 @overload
 def align(
     x: SeriesLike, y: SeriesLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe', 'wdtw',
-    'adtw', 'frechet'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
+    'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
     itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
     dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
     progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
@@ -130,7 +133,8 @@ def align(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
@@ -158,6 +162,7 @@ def align(
         twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
         wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
 
     >>> distance, path = align([0, 2, 4], [0, 4], root=False)
@@ -170,11 +175,11 @@ def align(
 @overload
 def align_paired(
     X: Tensor | Sequence[Tensor], Y: CollectionLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm',
-    'twe', 'wdtw', 'adtw', 'frechet'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'twe', 'wdtw', 'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
@@ -197,7 +202,8 @@ def align_paired(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
@@ -225,6 +231,7 @@ def align_paired(
         twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
         wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
 
     >>> found = align_paired([[0, 1], [5]], [[0, 1], [5, 7]])
@@ -234,11 +241,11 @@ def align_paired(
 @overload
 def align_paired(
     X: CollectionLike, Y: CollectionLike, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
-    'wdtw', 'adtw', 'frechet'] | str = 'dtw', *, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean', 'cosine',
-    'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    'wdtw', 'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
     steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
     'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
     int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
@@ -261,7 +268,8 @@ def align_paired(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True).
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
@@ -289,6 +297,7 @@ def align_paired(
         twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
         wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
         adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
         frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
 
     >>> found = align_paired([[0, 1], [5]], [[0, 1], [5, 7]])

@@ -1,22 +1,22 @@
-"""Exact paths, and what to do with one."""
+"""Exact paths."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial, reduce
 from operator import index
-from typing import Any, Generic, NamedTuple, overload
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from gpudist.core import frames, intake
-from gpudist.core.annotations import CollectionLike, FloatArray, Floats, IntegerArray, Integers, SeriesLike, Tensor
-from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu, to_host
-from gpudist.core.scalars import one_of, optional_flag
+from gpudist.core import ieee
+from gpudist.core.annotations import CollectionLike, FloatArray, IntegerArray, SeriesLike
+from gpudist.core.arrays import Array, device_of, module_of, move, to_host
 from gpudist.engines.base import Paths, TableSpec
+from gpudist.engines.per_channel import channels_apart
 from gpudist.measures.registry import WITH_PATHS
-from gpudist.rules.steps import GAP
 from gpudist.runtime.checking import checked_job, refuse_metric_as_y
 from gpudist.runtime.job import Job
 from gpudist.runtime.signatures import takes_options
@@ -27,7 +27,10 @@ _KERNELS = 6  # the time that a GPU takes to compile for it, in small kernels
 
 
 class Alignment(NamedTuple, Generic[IntegerArray]):
-    """`path` is (steps, 2), int64: an index into x and an index into y, or -1 for the partner of a skipped point."""
+    """`path` is (steps, 2), int64: an index into x and an index into y, or -1 for the partner of a skipped point.
+
+    Where each channel has a path of its own, as under msm, a third column holds the channel.
+    """
 
     distance: float
     path: IntegerArray
@@ -87,16 +90,17 @@ def align_paired(X: CollectionLike, Y: CollectionLike, metric: str = "dtw", **op
 
 
 def _alignments(job: Job, metric: str) -> Alignments:
-    _refuse_pathless(job, metric)
-    tiling = PairedTiling(job)
+    refuse_pathless(job, metric)
+    tiling, record = PairedTiling(job), job.traced.recurrence
     with job.on_input_gpu():
-        collector = _Collector(job)
+        collectors = [_Collector(job) for _ in range(job.x.channels if record.per_channel else 1)]
 
     def work(run: Run) -> None:
-        found = job.engine.paths(
-            job.table_spec, *(job.load(side.series.part(run.span)) for side in (tiling.x, tiling.y))
-        )
-        if not job.engine.stopping:
+        x, y = (job.load(side.series.part(run.span)) for side in (tiling.x, tiling.y))
+        for collector, pairs in zip(collectors, channels_apart(job.table_spec, x, y), strict=True):
+            found = job.engine.paths(job.table_spec, *pairs)
+            if job.engine.stopping:
+                return
             job.refuse_overflow(found.distances, lambda: tiling.x.indices(run.span), lambda: tiling.y.indices(run.span))
             _refuse_unreachable(job, found.distances, lambda: tiling.x.indices(run.span))
             with job.on_input_gpu():
@@ -105,10 +109,12 @@ def _alignments(job: Job, metric: str) -> Alignments:
     with job.engine.running():
         job.run(work, tiling.runs())
     with job.on_input_gpu():
-        paths = collector.paths()
+        paths = _by_channel(job, collectors) if record.per_channel else collectors[0].paths()
         if tiling.x.order is not None:
             paths = _in_order(paths, job.result_xp.asarray(np.argsort(tiling.x.order)))
-        return Alignments(*paths)
+        if record.per_channel and job.may_overflow:  # the sum may, where no channel does
+            job.refuse_overflow(move(paths.distances, job.engine.xp), *[partial(np.arange, len(job.x))] * 2)
+        return Alignments(*(_with_ends(paths) if record.drops_ends else paths))
 
 
 class _Collector:
@@ -142,16 +148,11 @@ class _Collector:
         return self._all._replace(cells=self._all.cells[: self._cells])
 
 
-def _refuse_pathless(job: Job, metric: str) -> None:
+def refuse_pathless(job: Job, metric: str) -> None:
     if not isinstance(job.spec, TableSpec) or not job.spec.rule.warps:
         raise ValueError(f"{metric} has no path to give; align takes an elastic measure, such as dtw")
     if not job.spec.rule.offers and not job.spec.rule.ends:
         raise ValueError(f"{metric} has no path: its cell is not a minimum over one step from each neighbour")
-    recurrence = job.traced.recurrence
-    if recurrence.transform:
-        raise ValueError(f"{metric} compares series derived from x and y; derive them first, and align those")
-    if recurrence.per_channel and job.x.channels > 1:
-        raise ValueError(f"{metric} aligns each channel on a path of its own; pass one channel at a time")
 
 
 def _refuse_unreachable(job: Job, distances: Array, pairs: Callable[[], np.ndarray]) -> None:
@@ -162,6 +163,30 @@ def _refuse_unreachable(job: Job, distances: Array, pairs: Callable[[], np.ndarr
         raise ValueError(f"the steps, ends and window allow no path between {x} and {y}")
 
 
+def _by_channel(job: Job, collectors: list[_Collector]) -> Paths:
+    """Each pair's paths one after another, with the channel as a third column."""
+    xp, pairs, channels = job.result_xp, len(job.x), []
+    for channel, (distances, cells, offsets) in enumerate(collector.paths() for collector in collectors):
+        numbers = xp.full((len(cells), 1), channel, np.int64)
+        channels.append(Paths(distances, xp.concatenate([cells, numbers], axis=1), offsets))
+    by_pair = np.arange(pairs * len(channels)).reshape(-1, pairs).T.ravel()
+    _, cells, offsets = _in_order(Paths.joined(channels), xp.asarray(by_pair))
+    with np.errstate(over="ignore"):
+        sums = reduce(ieee.add, (paths.distances for paths in channels))
+    return Paths(sums, cells, offsets[:: len(channels)].copy())
+
+
+def _with_ends(paths: Paths) -> Paths:
+    """Paths through the inner points of series, as paths that also pair their first points and their last."""
+    xp = module_of(paths.cells)
+    offsets, shifts = paths.offsets + 2 * xp.arange(len(paths.offsets)), xp.ones(len(paths.cells), np.int64)
+    shifts[paths.offsets[1:-1]] = 3
+    cells = xp.zeros((len(paths.cells) + 2 * len(paths.distances), 2), np.int64)
+    cells[xp.cumsum(shifts)] = paths.cells + 1
+    cells[offsets[1:] - 1] = cells[offsets[1:] - 2] + 1
+    return Paths(paths.distances, cells, offsets)
+
+
 def _in_order(paths: Paths, order: Array) -> Paths:
     xp = module_of(paths.cells)
     steps = xp.diff(paths.offsets)[order]
@@ -170,101 +195,3 @@ def _in_order(paths: Paths, order: Array) -> Paths:
     sources, starts = xp.ones(len(paths.cells), np.int64), paths.offsets[order]
     sources[offsets[:-1]] = starts - xp.concatenate([offsets[:1], (starts + steps - 1)[:-1]])
     return Paths(paths.distances[order], paths.cells.take(xp.cumsum(sources), axis=0), offsets)
-
-
-@overload
-def warp(series: Tensor, path: SeriesLike, *, onto: str = "x", channels_first: bool | None = None) -> Tensor: ...
-@overload
-def warp(
-    series: Floats | Integers | Sequence[float],
-    path: SeriesLike,
-    *,
-    onto: str = "x",
-    channels_first: bool | None = None,
-) -> Floats: ...
-@overload  # It may hold dates.
-def warp(
-    series: SeriesLike | Sequence[object], path: SeriesLike, *, onto: str = "x", channels_first: bool | None = None
-) -> Any: ...
-@takes_tensors
-def warp(
-    series: SeriesLike | Sequence[object] | Tensor,
-    path: SeriesLike,
-    *,
-    onto: str = "x",
-    channels_first: bool | None = None,
-) -> Array:
-    """Puts y on the time axis of x, or with onto="y", x on that of y.
-
-    Each point of the result is the mean of the points of `series` that the path pairs with it, or NaN at a gap.
-
-    Parameters:
-        series: the series to move, or any other of its length. Dates and durations give dates and durations, with NaT
-            at a gap: a NumPy array, or a pandas DatetimeIndex if they have a time zone.
-        path: the `.path` of an alignment.
-        onto: "x" or "y", the series whose time axis the result has.
-        channels_first: whether `series` and the result are (channels, time).
-
-    >>> warp([10, 20, 40], [[0, 0], [1, 1], [1, 2], [2, 2]])
-    array([10., 30., 40.])
-    """
-    target = "xy".index(one_of("onto", onto, ("x", "y")))
-    channels_first = optional_flag("channels_first", channels_first)
-    if dates := frames.times_of(series):
-        return _warped_dates(*dates, path, target)
-    # The path gives the length, so no shape is ambiguous.
-    source = intake.one_series("series", series, bool(channels_first)).values
-    with device_of(source):
-        values = to_host(source)
-    times, points, length = _matched_points(path, target, len(values))
-    means = np.stack([_means(times, channel[points], length) for channel in values.T], axis=1)
-    means = means.astype(np.float32 if values.dtype == np.float32 else np.float64)
-    given: Array = series
-    if (given.ndim if on_gpu(given) else np.ndim(given)) == 1:
-        means = means[:, 0]
-    elif channels_first:
-        means = means.T
-    with device_of(source):
-        return move(means, module_of(source))
-
-
-def _matched_points(path: Any, target: int, count: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """The result's index and the series' index of each matched pair, and the result's length."""
-    with device_of(path):
-        try:
-            cells = np.asarray(to_host(path))
-        except ValueError:  # ragged, as a whole Alignment is
-            cells = np.empty(0)
-    if cells.ndim != 2 or cells.shape[1] != 2 or cells.dtype.kind not in "iu" or not cells.size or cells.min() < GAP:
-        raise ValueError("path must be a (steps, 2) array of indices, such as align(x, y).path")
-    times, points = cells[:, target].astype(np.int64), cells[:, 1 - target].astype(np.int64)
-    if points.max() + 1 != count:
-        raise ValueError(
-            f"series has {count} points, but the path's {'yx'[target]} has {points.max() + 1}. "
-            "To warp y pass onto='x', and to warp x pass onto='y'."
-        )
-    paired = (times != GAP) & (points != GAP)
-    return times[paired], points[paired], int(times.max()) + 1
-
-
-def _means(times: np.ndarray, values: np.ndarray, length: int) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        return np.bincount(times, values, length) / np.bincount(times, minlength=length)
-
-
-def _warped_dates(dates: np.ndarray, zone: Any, path: Any, target: int) -> Any:
-    times, points, length = _matched_points(path, target, len(dates))
-    for position in np.flatnonzero(np.isnat(dates))[:1]:
-        raise ValueError(f"series at position {position} is NaT")
-    # The mean of two days is no whole day, so the unit is a microsecond at most.
-    dates = dates.astype(np.promote_types(dates.dtype, f"{dates.dtype.kind}8[us]"))
-    # float64 cannot hold a date to the nanosecond, so each mean is taken from one of its own dates.
-    result = np.full(length, "NaT", dates.dtype)
-    result[times] = dates[points]
-    offsets = dates[points] - result[times]
-    result += _means(times, offsets.astype(np.float64), length).round().astype(offsets.dtype)
-    if zone is None:
-        return result
-    import pandas as pd
-
-    return pd.DatetimeIndex(result, tz="UTC").tz_convert(zone)

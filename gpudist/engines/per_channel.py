@@ -1,11 +1,11 @@
 """Measures the channels of a series apart, on any engine, and sums the results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 
 from gpudist.core import ieee
-from gpudist.core.arrays import Array
+from gpudist.core.arrays import Array, module_of
 from gpudist.engines.base import Batch, Engine, Spec
 
 
@@ -25,11 +25,13 @@ class PerChannel:
         return self._summed(self._engine.paired, spec, x, y, cutoffs)
 
     def _summed(self, call: Callable[..., Array], spec: Spec, x: Batch, y: Batch, cutoffs: Array | None) -> Array:
-        width = spec.rule.x_features
-
-        def channel(batch: Batch, first: int) -> Batch:
-            return batch._replace(values=self.xp.ascontiguousarray(batch.values[:, first : first + width]))
-
         # A channel that is beyond the cutoff alone puts the sum beyond it.
-        parts = (call(spec, channel(x, at), channel(y, at), cutoffs) for at in range(0, x.values.shape[1], width))
-        return reduce(ieee.add, parts)
+        return reduce(ieee.add, (call(spec, *sides, cutoffs) for sides in channels_apart(spec, x, y)))
+
+
+def channels_apart(spec: Spec, x: Batch, y: Batch) -> Iterator[tuple[Batch, Batch]]:
+    """Both sides, for each channel that the rule measures on its own. For most rules, that is once and whole."""
+    width, contiguous = spec.rule.x_features, module_of(x.values).ascontiguousarray
+    for at in range(0, x.values.shape[1], width):
+        own_x, own_y = (side._replace(values=contiguous(side.values[:, at : at + width])) for side in (x, y))
+        yield own_x, own_y

@@ -80,6 +80,7 @@ class Record:
 
     extras: Extras | None = None  # read as `x.extras`
     transform: Callable[[Collection], Collection] | None = None  # gives the series that are compared instead
+    drops_ends: bool = False  # the transform gives one point for each but the first and the last
     per_channel: bool = False  # the record is for one channel; each is measured with it, and the results are summed
     divergence: bool = False  # half of each series' result against itself is subtracted
     check: Check | None = None

@@ -35,7 +35,7 @@ METRICS = dict(BUILT_IN)  # `define` adds to it
 TAKING_WINDOWS = [name for name, measure in BUILT_IN.items() if measure.window is None]
 SOFT = [build.__name__ for build in _SOFT]
 WITH_GRADIENTS = ["dtw", *SOFT]
-WITH_PATHS = [name for name in TAKING_WINDOWS if name not in ("ddtw", *SOFT)]
+WITH_PATHS = [name for name in TAKING_WINDOWS if name not in SOFT]
 OF_ANY_LENGTH = ["dtw", "adtw"]  # for subsequence search: a cell adds its cost, wherever in the table it lies
 SYMMETRIC = [name for name in BUILT_IN if name != "spade"]
 AVERAGEABLE = ["dtw", "euclidean"]

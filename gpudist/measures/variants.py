@@ -65,7 +65,7 @@ def ddtw(space: Space, *, root: bool = True) -> Recurrence:
         return features.without_ends(series, estimates)
 
     check, gain = features.at_least(3, "ddtw"), 1.5**2  # A slope can be 1.5 times the largest value.
-    return replace(dtw(space, root=root), transform=slopes, check=check, gain=gain, sums_costs=False)
+    return replace(dtw(space, root=root), transform=slopes, drops_ends=True, check=check, gain=gain, sums_costs=False)
 
 
 def frechet(space: Space, *, cost: str = "euclidean") -> Recurrence:

@@ -216,6 +216,31 @@ def test_overflow_raises(device, long, tiny_tiles):
         gd.align(x, -x[:70], itakura=2, device=device)
 
 
+@pytest.mark.parametrize("metric", ["ddtw", "msm"])
+def test_paths_through_slopes_and_through_each_channel(metric, device):
+    X, Y = walks(1, [9, 4, 12, 6], channels=3), walks(2, [7, 8, 3, 6], channels=3)
+    found = gd.align_paired(X, Y, metric, device=device)
+    assert found.distances.tolist() == gd.paired(X, Y, metric, device="cpu").tolist()
+    for x, y, (_, path) in zip(X, Y, found, strict=True):
+        assert path.tolist() == cpu_ref.align(x, y, metric).path.tolist()
+
+
+def test_a_path_through_slopes_indexes_the_series_themselves():
+    x, y = [0, 1, 3, 7, 15], [10, 11, 13, 17, 25, 27]
+    path = gd.align(x, y, "ddtw").path
+    assert path.tolist() == [[0, 0], [1, 1], [2, 2], [3, 3], [3, 4], [4, 5]]
+    assert gd.warp(y, path).tolist() == [10, 11, 13, 21, 27]
+
+
+def test_each_channel_is_warped_along_its_own_path(cupy):
+    x, y = walks(3, [9, 12], channels=2)
+    path = gd.align(cupy.asarray(x), cupy.asarray(y), "msm").path.get()
+    alone = [gd.warp(y[:, c], gd.align(x[:, c], y[:, c], "msm").path) for c in range(2)]
+    assert gd.warp(y, path).T.tolist() == np.array(alone).tolist()
+    with pytest.raises(ValueError, match="path of channel c alone"):
+        gd.warp(y[:, 0], path)
+
+
 def test_a_measure_without_a_path_is_refused():
     with pytest.raises(ValueError, match="euclidean has no path"):
         gd.align([1, 2], [3, 4], "euclidean")

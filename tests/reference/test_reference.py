@@ -173,7 +173,7 @@ def test_align_gives_the_best_of_all_paths_and_breaks_ties_as_documented(metric,
             assert list(map(tuple, found.path.tolist())) == preferred
 
 
-@pytest.mark.parametrize(("metric", "channels"), [("euclidean", 1), ("ddtw", 1), ("msm", 2)])
+@pytest.mark.parametrize(("metric", "channels"), [("euclidean", 1), ("soft_dtw", 2)])
 def test_align_refuses_a_measure_without_one_path(metric, channels):
     with pytest.raises(ValueError, match=f"{metric} .* path"):
         cpu_ref.align(np.ones((4, channels)), np.ones((4, channels)), metric)
