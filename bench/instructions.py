@@ -33,10 +33,11 @@ class Job(NamedTuple):
     band: int | None = None
     paired: bool = False
     count: int | None = None  # of series on each side; by default, enough for a large tile
+    options: tuple[tuple[str, Any], ...] = ()
 
     def plan(self, card: Card = H100) -> Plan:
         options = {"epsilon": 0.25} if self.metric in ("edr", "lcss") else {}
-        rule = configure(self.metric, self.channels, self.dtype, options).rule
+        rule = configure(self.metric, self.channels, self.dtype, options | dict(self.options)).rule
         count = self.count or min(MOST_SERIES, int((CELLS_PER_TILE / self.cells) ** 0.5))
         side = Side(count**2 if self.paired else count, self.length, self.length)
         itemsize = np.dtype(self.dtype).itemsize
@@ -47,12 +48,19 @@ class Job(NamedTuple):
         return window_from(self.band).cells(self.length, self.length)
 
 
+PATTERNS = [
+    (("steps", "symmetric2"),),
+    (("open_begin", True), ("open_end", True)),
+    (("open_begin", 20), ("open_end", 20)),
+    (("steps", "symmetric2"), ("open_end", True), ("per_length", True)),
+]
 JOBS = [
     *(Job("dtw", length) for length in (127, 255, 511, 1023, 2047)),
     *(Job("dtw", length) for length in (24, 45, 83, 301, 1301, 5003, 20_000)),
     *(Job("dtw", n, band=band) for n, band in ((128, 7), (128, 13), (511, 26), (511, 52), (1301, 131), (20_000, 2000))),
     Job("dtw", 512, band=0),
     *(Job("dtw", length, "float64") for length in (301, 512)),
+    *(Job("dtw", length, options=options) for options in PATTERNS for length in (511, 2047)),
     Job("erp", 512),
     *(Job(metric, length) for metric in ("lcss", "edr") for length in (24, 128, 301, 512, 2000)),
     *(Job(metric, 512, "float64") for metric in ("lcss", "edr")),
@@ -132,7 +140,7 @@ def main() -> None:
         per_cell, registers, spills = count(plan)
         details = [job.metric, *[job.dtype] * (job.dtype != "float32")]
         details += [f"{job.channels} channels"] * (job.channels > 1) + [f"band {job.band}"] * (job.band is not None)
-        details += ["paired"] * job.paired
+        details += ["paired"] * job.paired + [f"{name}={value}" for name, value in job.options]
         charged = per_cell * plan.computed_cells / job.cells
         row = [", ".join(details), job.length, plan, f"{per_cell:.2f}", f"{charged:.2f}", registers, spills]
         print("|", " | ".join(map(str, row)), "|", flush=True)

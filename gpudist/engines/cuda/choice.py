@@ -15,7 +15,8 @@ LENGTH_BITS = 4  # as fine as the strips that ragged tiles choose from
 
 
 def plans(tile: TileShape) -> Iterator[Plan]:
-    for family in (long_pair.plans,) if tile.window.kind == spans.ITAKURA else FAMILIES:
+    families = (wavefront.plans,) if tile.rule.is_general else FAMILIES  # no other follows a rule's `ends`
+    for family in (long_pair.plans,) if tile.window.kind == spans.ITAKURA else families:
         yield from family(tile)
 
 

@@ -42,7 +42,7 @@ class CudaEngine(CupyEngine):
         cells, warps = spec.window.cells(n, m), self.card.warps_to_fill(4)
         if long_pair.takes(spec.rule, n, m) and (at_work := long_pair.warps_at_work(n, m, cells)) > WIDE_WARPS:
             return warps / at_work * gain
-        if spec.window.diagonals(n, m) == (0, 0) and not paired:
+        if spec.window.diagonals(n, m) == (0, 0) and not paired and not spec.rule.is_general:
             return warps * WARP * lockstep.SIDES[1] ** 2
         lanes = 1 if gain > 1 else min(WARP, max(1, cells / max(n, m) / CELLS_PER_LANE))
         return warps * WARP / lanes
@@ -137,8 +137,8 @@ class CudaEngine(CupyEngine):
 
 
 def _mostly_needs_general_kernel(spec: Spec) -> bool:
-    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or spec.rule.is_general
+    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or bool(spec.rule.sources)
 
 
 def _needs_general_kernel(spec: TableSpec, n: int, m: int) -> bool:
-    return spec.rule.is_general or (spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m))
+    return bool(spec.rule.sources) or (spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m))

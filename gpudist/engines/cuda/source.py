@@ -23,6 +23,8 @@ _ARGUMENTS = {
     "left_border": "const X& x, Real up",
     "fold": "Real total, const X& x, const Y& y",
     "finish": "Real value, Real n, Real m",
+    "first": "const X& x, const Y& y, Totals totals",
+    "score": "Real value, Real n, Real m",
 }
 
 
@@ -53,7 +55,10 @@ class Variant(NamedTuple):
                 "LEADING_GAPS": int(rule.leading_gaps),
                 "NONNEGATIVE": int(rule.nonnegative),
                 "PARAMETERS": _parameter_count(rule),
+                "ENDS": int(rule.is_general),
             }
+            slack = (*rule.ends.begin, *rule.ends.end) if rule.ends else (0, 0, 0, 0)
+            macros |= dict(zip(("BEGIN_X", "BEGIN_Y", "END_X", "END_Y"), slack, strict=True))
             parts = [_text("operations.cuh"), _rule_functions(rule, dict(self.formulas)), _text("series.cuh")]
         defines = "".join(f"#define {name} {value}\n" for name, value in macros.items())
         return "\n".join([defines, *parts, _text(f"{self.kernel}.cu")])
@@ -73,7 +78,7 @@ def radius_by_value(window: Window) -> np.ndarray:
 
 
 def _formulas(rule: Rule) -> dict[str, Expression]:
-    return {name: formula for name in _ARGUMENTS if (formula := getattr(rule, name))}
+    return {name: formula for name in _ARGUMENTS if (formula := getattr(rule, name, None) or getattr(rule.ends, name, None))}
 
 
 @lru_cache(maxsize=256)

@@ -17,6 +17,12 @@ typedef Stage<X_FEATURES, STAGED> PairStage;
 constexpr int STEPS_PER_TURN = PREFETCH ? 2 : 1;
 // With leading gaps the top border is a row like any other. Otherwise it is infinite and needs no work.
 constexpr int TOP_ROW = LEADING_GAPS ? -1 : 0;
+constexpr bool OPEN_END = END_X || END_Y;
+#if ENDS
+constexpr bool WINDOWED = BANDED;
+#else
+constexpr bool WINDOWED = true;  // masks are for nothing else
+#endif
 
 // One step's values in one column, aligned so that one instruction moves them.
 struct alignas(ROWS * REAL_BYTES < 16 ? ROWS * REAL_BYTES : 16) Edge {
@@ -45,6 +51,7 @@ template <class Table> struct StripOf {
     unsigned neighbours;  // the pairs whose scratch alternates step by step, so that a warp's is in few cache lines
     Span reads, writes;
     Edge fetched;  // infinite until the previous pass's first row, and stale after its last
+    Real best_end;  // with an open end, the least score so far
 
     __device__ __forceinline__ Edge& stored(int rows_down) const { return *(Edge*)(scratch + rows_down * neighbours); }
 
@@ -84,7 +91,26 @@ template <class Table> struct StripOf {
         return (unsigned)((1ull << end) - (1ull << begin));
     }
 
+#if ENDS
+    // Whether a path may start in row i and this lane's column c. Only masked steps look beyond the table's first column.
+    template <bool MASKED> __device__ __forceinline__ bool may_start(int i, int c) const {
+        return (c == 0 && column == 0 && (unsigned)i <= BEGIN_X) || (MASKED && i == 0 && column + c <= BEGIN_Y);
+    }
+
+    __device__ __forceinline__ void offer_end(Real cell, int i, int j, const Parameters& p) {
+        best_end = operations::min2(best_end, rule::score(cell, (Real)(i + 1), (Real)(j + 1), p));
+    }
+
+    // Offers the cell of row i in the last column, if this lane has it and a path may end there.
+    __device__ __forceinline__ void offer_last_column(const Table& table, int i, const Parameters& p) {
+        const int n = table.x.length, last = table.y.length - 1;
+        if (i >= max(0, n - 1 - END_X) && (unsigned)(last - column) < COLUMNS)
+            offer_end(element(above, last - column), i, last, p);
+    }
+#endif
+
     template <bool MASKED> __device__ __forceinline__ void step(const Table& table, const Parameters& p) {
+        constexpr bool CUTS = MASKED && WINDOWED;  // at a window's edge
         XPoint next_x[ROWS];
         if (PREFETCH) read_x(next_x, table, row + ROWS);
         else read_x(x, table, row);
@@ -97,25 +123,35 @@ template <class Table> struct StripOf {
         for (int k = COLUMNS + ROWS - 2; k >= 0; k--)
             step_lags[k] = k < ROWS ? lags[column - row - (ROWS - 1) + k] : step_lags[k < ROWS ? 0 : k - ROWS];
 
-        Edge right;
+        Edge right = left;
+        // With an open end, a lane that has passed the last row keeps it.
+        const bool has_ended = OPEN_END && row >= table.x.length;
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
+            if (has_ended) break;
             const int i = row + r;
             Real value = left.rows[r], diag = corner;
             if (LEADING_GAPS && column == 0) value = rule::left_border(x[r], corner, p);
-            if (MASKED && column - 1 < table.first_column(i)) value = infinity();
-            if (column == 0 && row == TOP_ROW - r) (LEADING_GAPS ? value : diag) = 0;  // D(-1, -1)
+            if (CUTS && column - 1 < table.first_column(i)) value = infinity();
+            if (!ENDS && column == 0 && row == TOP_ROW - r) (LEADING_GAPS ? value : diag) = 0;  // D(-1, -1)
             corner = value;
-            const unsigned mask = MASKED ? inside(table, i) : 0;
+            const unsigned mask = CUTS ? inside(table, i) : 0;
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
                 const Real lag = step_lags[c - r + ROWS - 1];
                 value = rule::cell(x[r], y[c], diag, above[c], value, FOLDED ? totals[r][c] : 0, p, lag);
-                if (MASKED && !(mask >> c % 32 & 1)) value = infinity();
+#if ENDS
+                if (may_start<MASKED>(i, c))
+                    value = operations::min2(rule::first(x[r], y[c], FOLDED ? totals[r][c] : 0, p), value);
+#endif
+                if (CUTS && !(mask >> c % 32 & 1)) value = infinity();
                 diag = above[c];
                 above[c] = value;
             }
             right.rows[r] = value;
+#if END_X
+            if (MASKED) offer_last_column(table, i, p);
+#endif
         }
 
         if (MULTIPASS && writes.holds(row)) stored(row - writes.first) = right;

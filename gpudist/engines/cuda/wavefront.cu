@@ -7,6 +7,9 @@
 // No step asks whether its rows exist. A cell with three infinite neighbours is infinite, so a lane that starts above
 // the table holds infinity until the origin reaches it; and nothing depends on what it computes below the table.
 // Every pair therefore starts as early as it must to finish in the warp's last step, whatever its lengths.
+//
+// With ENDS, the rule says where a path may start and end, and there is no origin. The steps that meet an open end's
+// cells run the masked code, which looks for them.
 
 #include "strip.cuh"
 
@@ -67,12 +70,15 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++) strip.above[c] = infinity();
 
-#if BANDED
+#if BANDED || BEGIN_Y || END_X
     // Masks are needed only until the band covers the strip, left border included, and again once it leaves.
     constexpr int TURN_ROWS = ROWS * STEPS_PER_TURN;
     const bool matters = !waiting && lane <= last_lane;
-    const int rows_until_covered = max(strip.column + COLUMNS - 1 - table.highest - strip.row, 0);
-    const int rows_until_left = max(strip.column - table.lowest - strip.row, 0);
+    int first_plain_row = BANDED ? strip.column + COLUMNS - 1 - table.highest : strip.row;
+    int plain_end = BANDED ? strip.column - table.lowest : strip.row + turns * TURN_ROWS;
+    if (BEGIN_Y && strip.column <= BEGIN_Y) first_plain_row = max(first_plain_row, 1);
+    if (END_X && strip.column + COLUMNS >= m) plain_end = min(plain_end, table.x.length - 1 - END_X);
+    const int rows_until_covered = max(first_plain_row - strip.row, 0), rows_until_left = max(plain_end - strip.row, 0);
     const int covered = min(turns, warp_max(matters ? (rows_until_covered + TURN_ROWS - 1) / TURN_ROWS : 0));
     const int leaving = max(covered, -warp_max(matters ? -min(turns, rows_until_left / TURN_ROWS) : -turns));
 #pragma unroll 1
@@ -82,6 +88,15 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
     }
 #else
     strip.run<false>(turns, table, p);
+#endif
+
+#if END_Y
+    if (waiting || final_row + ROWS < table.x.length) return;
+#pragma unroll
+    for (int c = 0; c < COLUMNS; c++) {
+        const int j = strip.column + c;
+        if (j >= m - 1 - END_Y && j < m) strip.offer_end(strip.above[c], table.x.length - 1, j, p);
+    }
 #endif
 }
 
@@ -118,13 +133,21 @@ wavefront(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
 
     const int last_pass = !MULTIPASS ? 0 : spare ? -1 : (m - 1) / COLUMNS >> lane_bits;
     const int from = MULTIPASS ? min(warp_max(last_pass), passes_before - 1) : 0, until = MULTIPASS ? passes_after : 0;
+    // Between launches, `out` holds the best end so far.
+    strip.best_end = OPEN_END && last_pass >= passes_before ? out[number] : infinity();
 #pragma unroll 1
     for (int passes_left = from; passes_left >= until; passes_left--) {
         sweep(strip, table, (last_pass - passes_left) * lanes * COLUMNS, lane, p);
         if (MULTIPASS) __syncwarp();  // orders one lane's writes to scratch before another's reads
     }
 
-    if (until > 0) return;
+    if (OPEN_END) {
+        Real best = strip.best_end;
+        for (int distance = lanes / 2; distance; distance /= 2)
+            best = operations::min2(best, __shfl_xor_sync(WHOLE_WARP, best, distance));
+        if (!spare && lane == 0) out[number] = until > 0 ? best : rule::finish(best, (Real)n, (Real)m, p);
+    }
+    if (OPEN_END || until > 0) return;
     const int home = m - 1 - strip.column;
     if (!spare && home >= 0 && home < COLUMNS)
         out[number] = rule::finish(element(strip.above, home), (Real)n, (Real)m, p);

@@ -18,6 +18,8 @@ from tests.cases import on_the_threshold
 
 
 def traced(metric, channels=1, dtype="float32"):
+    if isinstance(metric, dict):  # the options of DTW
+        return configure("dtw", channels, dtype, metric)
     options = {"edr": {"epsilon": 0.7}, "lcss": {"epsilon": 0.7}, "erp": {"gap": 0.25 * (channels > 1)}}.get(metric, {})
     if "epsilon" in options and channels > 1:
         options["epsilon"] = 2.5

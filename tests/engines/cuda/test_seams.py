@@ -119,6 +119,29 @@ def test_wavefront_stages_short_pairs(cupy, metric, points):
         case.check(cupy, Wavefront(case.tile(), 1, points, staged=points))
 
 
+@pytest.mark.parametrize(
+    ("options", "channels"),
+    [
+        ({"steps": "symmetric2"}, 1),
+        ({"open_begin": True, "open_end": True}, 1),
+        ({"open_begin": (9, 0), "open_end": (5, 0), "steps": "monotonic"}, 17),
+        ({"open_begin": (3, 10), "open_end": (99, 6), "steps": "symmetric2", "per_length": True}, 2),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("window", [window_from(), window_from(4)], ids=str)
+def test_wavefront_follows_the_ends_of_a_step_pattern(cupy, options, channels, window):
+    lengths = np.random.default_rng(0).integers(1, 60, (2, 37))
+    unlike = Case(options, *lengths, window, paired=True, channels=channels)
+    alike = [Case(options, [n] * 2, [m] * 3, window, channels=channels) for n, m in [(40, 33), (31, 48), (9, 32)]]
+    for case, lanes in product([unlike, *alike], [1, 4, 16]):
+        case.check(cupy, Wavefront(case.tile(), lanes, 4))
+    for case in unlike, alike[1]:
+        plan = Wavefront(case.tile(most_cycles=1), 2, 4)
+        assert plan.passes_per_launch == 1 < plan.passes
+        case.check(cupy, plan)
+
+
 def band_plan(case, lanes, interleaved=False, staged=False):
     lowest, highest = case.spec.window.diagonals(case.x.longest, case.y.longest)
     return Band(case.tile(), lanes, -(-(highest - lowest + 1) // lanes), lowest, highest, interleaved, staged)
