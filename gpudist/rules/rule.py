@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gpudist.rules.expressions import TOTALS, Expression
-from gpudist.rules.steps import NEIGHBOURS, Ends, Source, Step
+from gpudist.rules.steps import CLOSED, DIAG, LEFT, NEIGHBOURS, Ends, Source, Step
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Rule:
     edits: str | None = None
     # Where checks for NaN have been added to a user's formulas, this is the rule without them.
     as_written: "Rule | None" = None
-    # A step pattern has these three. Its paths come from the general sweep, where the step listed first wins a tie.
+    # A step pattern has these three. Among its steps, the one listed first wins a tie.
     ends: Ends | None = None
     layers: tuple[
         Expression, ...
@@ -55,8 +55,25 @@ class Rule:
 
     @property
     def is_general(self) -> bool:
-        """Whether its distances need a kernel that follows `ends`, and not one that runs from corner to corner."""
+        """Whether a kernel must follow `ends`, and cannot simply sweep from D(-1, -1) = 0 to the last cell."""
         return self.ends is not None and not self.ends.by_corners
+
+    @cached_property
+    def joins_corners(self) -> bool:
+        """Whether paths run from the first cell to the last through the three neighbours, the diagonal winning ties.
+
+        Of a rule's `ends`, a kernel then needs only `first`, for the cell (0, 0).
+        """
+        if self.ends is None:
+            return True
+        offsets = [step.offset for step in self.steps]
+        has_usual_steps = not self.sources and offsets[0] == DIAG and len(set(offsets)) == len(offsets)
+        return has_usual_steps and self.ends.begin == self.ends.end == CLOSED
+
+    @cached_property
+    def tie_goes_left(self) -> bool | None:
+        """Which of left and up a path takes where only they tie. None is the one nearer the table's diagonal."""
+        return None if self.ends is None else self.steps[1:2] != () and self.steps[1].offset == LEFT
 
     @cached_property
     def reads(self) -> tuple[Source, ...]:
@@ -75,6 +92,8 @@ class Rule:
     def offers(self) -> dict[str, Expression]:
         """What each of the three neighbours offers to a cell, by its name. Without all three, there is no path."""
         by_offset = {step.offset: step.offer for step in self.steps}
+        if self.ends and self.joins_corners:  # a step that a pattern lacks offers infinity, as its borders do
+            by_offset = dict.fromkeys(NEIGHBOURS.values(), self.top_border) | by_offset
         offers = {name: offer for name, offset in NEIGHBOURS.items() if (offer := by_offset.get(offset))}
         return offers if len(offers) == len(NEIGHBOURS) else {}
 

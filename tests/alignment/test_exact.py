@@ -95,6 +95,26 @@ def test_paths_through_checkpoints_equal_the_reference(metric, options, device, 
     check_path(x, y, expected, metric, options)
 
 
+@pytest.mark.parametrize(
+    "steps",
+    ["symmetric2", "monotonic", gd.Steps([(1, 1), (1, 0), (0, 1)], [1, 0.5, 2], [1, 0, 0.25])],
+    ids=["2", "m", "own"],
+)
+def test_patterns_on_the_usual_neighbours_take_the_same_kernels(steps, device, tiny_tiles):
+    X, Y = exact_walks(0, [1, 1, 9, 16, 97]), exact_walks(1, [1, 6, 9, 33, 110])
+    for shrinks in False, True:
+        for options in {"steps": steps}, {"steps": steps, "band": 3}:
+            for x, y, found in zip(X, Y, gd.align_paired(X, Y, device=device, **options), strict=True):
+                assert_same(found, cpu_ref.align(x, y, **options))
+            if device != "numba-cuda":  # whose simulator is slow
+                assert_same(gd.align(x, y, device=device, **options), found)
+                assert gd.distance(x, y, device=device, **options) == found.distance
+        if not shrinks:
+            tiny_tiles(32)
+    with pytest.raises(ValueError, match="no path"):
+        gd.align(y, x, steps="monotonic", device=device)
+
+
 # Each rule takes seconds to compile, so the costs are shared out among the measures.
 @pytest.mark.parametrize(
     ("metric", "options", "cost"),

@@ -165,6 +165,7 @@ def test_distances_and_paths_on_the_cpu(options):
             given = resolved(options) | window | {"device": "cpu"}
             expected = cpu_ref.cdist(A, B, **given)
             assert_array_equal(gd.cdist(A, B, **given), expected)
+            assert_array_equal(gd.cdist(A, B[:1], **given), expected[:, :1])
             assert gd.distance(A[0], B[0], **given) == expected[0, 0]
             pairs = [(a, b) for a in A[:3] for b in B if cpu_ref.distance(a, b, **given) < math.inf]
             for (a, b), found in zip(

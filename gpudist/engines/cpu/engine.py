@@ -81,6 +81,10 @@ class CpuEngine(Engine):
             return self._cross_with_long_series(spec, x, y)
         if spec.rule.symmetric and _busy_share(x, _lanes(spec)) > 1.05 * _busy_share(y, _lanes(spec)):
             return self.cross(spec, y, x, None if cutoffs is None else cutoffs.T).T
+        if spec.rule.is_general and _busy_share(x, _lanes(spec)) > 2 * _busy_share(y, _lanes(spec)):
+            # The sides of a directed pattern cannot be exchanged, but a list of its pairs fills the lanes too.
+            columns, rows = np.divmod(np.arange(x.size * y.size), x.size)
+            return self.paired(spec, x.take(rows), y.take(columns)).reshape(y.size, x.size).T
         if long_pair.is_faster_alone(spec, x, y, _lanes(spec), cutoffs is not None):
             return self._one_by_one(spec, product(x.series(), y.series())).reshape(x.size, y.size)
         one_length = x.shortest == x.longest == y.shortest == y.longest
@@ -122,7 +126,7 @@ class CpuEngine(Engine):
             yield self._path_alone(spec, *pair)
 
     def _path_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> Paths:
-        if spec.rule.ends:
+        if not spec.rule.joins_corners:
             distance, path = GeneralPair(spec, x, y, self.stop_flag).align()
         elif long_pair.needs_checkpoints(spec, len(x), len(y)):
             distance, path = self._long_pair(spec, x, y).align()
@@ -182,7 +186,7 @@ class CpuEngine(Engine):
 
     def _distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
         rule, parameters, window = spec
-        if rule.is_general:
+        if not rule.joins_corners:
             return GeneralPair(spec, x, y, self.stop_flag).distance()
         if not long_pair.is_brief(spec, cells := window.cells(len(x), len(y))):
             return self._long_pair(spec, x, y).distance()

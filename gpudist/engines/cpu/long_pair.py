@@ -42,7 +42,7 @@ _SPEED_ALONE = 0.7  # the rate of one pair in a wide window, as a share of the r
 
 def is_faster_alone(spec: TableSpec, x: Batch, y: Batch, lanes: int, has_cutoffs: bool) -> bool:
     """Whether to take a tile's pairs one at a time, rather than deal the series of y out to the lanes."""
-    if spec.rule.is_general:  # alone, it has one lane
+    if not spec.rule.joins_corners:  # alone, it has one lane
         return y.size == 1 and x.longest * y.longest >= GEOMETRY.least_cells
     if x.longest * y.longest < GEOMETRY.least_cells:
         return False

@@ -65,6 +65,9 @@ struct Lane {
         for (int c = 0; c < DIAGONALS; c++) {
             const Real up = c + 1 < DIAGONALS ? cells[(c + 1) % DIAGONALS] : beyond;
             value = rule::cell(point, ring[(turn + c) % DIAGONALS], cells[c], up, value, 0, p, lags[c]);
+#if ENDS
+            if (NEAR_ORIGIN && i == 0 && j + c == 0) value = rule::first(point, ring[c], 0, p);
+#endif
             cells[c] = value = bordered<NEAR_ORIGIN>(value, i, j + c);
             if (!SOLO && c == 0) {
                 // The right neighbour is a row behind, so its new first cell lies above this lane's last one.

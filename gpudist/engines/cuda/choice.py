@@ -15,7 +15,7 @@ LENGTH_BITS = 4  # as fine as the strips that ragged tiles choose from
 
 
 def plans(tile: TileShape) -> Iterator[Plan]:
-    families = (wavefront.plans,) if tile.rule.is_general else FAMILIES  # no other follows a rule's `ends`
+    families = FAMILIES if tile.rule.joins_corners else (wavefront.plans,)  # no other has open ends
     for family in (long_pair.plans,) if tile.window.kind == spans.ITAKURA else families:
         yield from family(tile)
 

@@ -65,7 +65,7 @@ class CudaEngine(CupyEngine):
         return self._compute(spec, x, y, paired=True)
 
     def paths(self, spec: TableSpec, x: Batch, y: Batch) -> Paths:
-        if spec.rule.ends:
+        if not spec.rule.joins_corners:
             return super().paths(spec, x, y)
         if paths.suits(spec, x, y):
             variant = paths.variant(spec.rule, spec.parameters.itemsize)

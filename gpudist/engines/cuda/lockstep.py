@@ -22,7 +22,8 @@ UNROLLED_INSTRUCTIONS = 256  # enough to hide the loop's own, and to start loads
 
 
 def plans(tile: TileShape) -> Iterator["Lockstep"]:
-    if tile.paired or tile.ragged or tile.window.diagonals(tile.x.longest, tile.y.longest) != (0, 0):
+    is_diagonal = not tile.ragged and tile.window.diagonals(tile.x.longest, tile.y.longest) == (0, 0)
+    if tile.paired or not is_diagonal or tile.rule.is_general:
         return
     for side in SIDES:
         if side == SIDES[0] or _held_registers(tile, side) <= MOST_TILE_REGISTERS:

@@ -3,6 +3,7 @@
 // Each warp sweeps one strip of columns as wavefront.cu does, and hands its last column to the next strip through
 // memory, a chunk of steps at a time. Strips are drawn in order from a counter, the first of every pair before any
 // second, so a warp only ever waits for one that is already running.
+#define BANDED 1  // any window is masked as a band is
 #include "strip.cuh"
 
 constexpr int CHUNK_STEPS = WARP, CHUNK_ROWS = CHUNK_STEPS * ROWS, WIDTH = WARP * COLUMNS;

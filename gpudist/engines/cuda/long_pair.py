@@ -39,7 +39,7 @@ class Kept(NamedTuple):
 
 
 def takes(rule: Rule, n: int, m: int) -> bool:
-    return n * m >= LEAST_CELLS and rule.warps and not rule.is_general
+    return n * m >= LEAST_CELLS and rule.warps and rule.joins_corners
 
 
 def plans(tile: TileShape) -> Iterator["LongPairs"]:

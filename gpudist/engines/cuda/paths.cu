@@ -51,7 +51,11 @@ paths(const Real* __restrict__ x_values, const long long* __restrict__ x_starts,
             const Real by_diag = rule::offer_of_diag(a[0], b[0], diag, up, left, total, p, lag);
             const Real by_up = rule::offer_of_up(a[0], b[0], diag, up, left, total, p, lag);
             const Real by_left = rule::offer_of_left(a[0], b[0], diag, up, left, total, p, lag);
-            row[j + 1] = left = rule::cell(a[0], b[0], diag, up, left, total, p, lag);
+            left = rule::cell(a[0], b[0], diag, up, left, total, p, lag);
+#if ENDS
+            if (i == 0 && j == 0) left = rule::first(a[0], b[0], total, p);
+#endif
+            row[j + 1] = left;
             diag = up;
             const unsigned move = UP * (!operations::le(by_diag, by_up) & operations::le(by_up, by_left)) |
                                   LEFT * (!operations::le(by_diag, by_left) & operations::le(by_left, by_up));
@@ -72,7 +76,7 @@ paths(const Real* __restrict__ x_values, const long long* __restrict__ x_starts,
             // Only a table that has overflowed leads out of its window.
             const unsigned place = min(max(j - max(lo[i], 0), 0), row_words * MOVES_PER_WORD - 1);
             move = moves[(long long)i * row_words + place / MOVES_PER_WORD] >> place % MOVES_PER_WORD * 2 & 3;
-            if (move == UP_OR_LEFT) move = i <= j ? LEFT : UP;
+            if (move == UP_OR_LEFT) move = (FIXED_TIES ? TIE_GOES_LEFT : i <= j) ? LEFT : UP;
         }
         count++;
         path_end[-2 * count] = LEADING_GAPS && move == LEFT ? GAP : i;

@@ -31,7 +31,8 @@ def suits(spec: TableSpec, x: Batch, y: Batch) -> bool:
 
 def variant(rule: Rule, itemsize: int) -> Variant:
     offers = {f"offer_of_{name}": offer for name, offer in rule.offers.items()}
-    settings = ("X_INTERLEAVED", False), ("Y_INTERLEAVED", False)
+    ties = ("FIXED_TIES", rule.tie_goes_left is not None), ("TIE_GOES_LEFT", bool(rule.tie_goes_left))
+    settings = ("X_INTERLEAVED", False), ("Y_INTERLEAVED", False), *ties
     return Variant("paths", itemsize, rule, settings, (*offers.items(), ("top_border", rule.top_border)))
 
 

@@ -78,7 +78,9 @@ def radius_by_value(window: Window) -> np.ndarray:
 
 
 def _formulas(rule: Rule) -> dict[str, Expression]:
-    return {name: formula for name in _ARGUMENTS if (formula := getattr(rule, name, None) or getattr(rule.ends, name, None))}
+    return {
+        name: formula for name in _ARGUMENTS if (formula := getattr(rule, name, None) or getattr(rule.ends, name, None))
+    }
 
 
 @lru_cache(maxsize=256)

@@ -18,11 +18,6 @@ constexpr int STEPS_PER_TURN = PREFETCH ? 2 : 1;
 // With leading gaps the top border is a row like any other. Otherwise it is infinite and needs no work.
 constexpr int TOP_ROW = LEADING_GAPS ? -1 : 0;
 constexpr bool OPEN_END = END_X || END_Y;
-#if ENDS
-constexpr bool WINDOWED = BANDED;
-#else
-constexpr bool WINDOWED = true;  // masks are for nothing else
-#endif
 
 // One step's values in one column, aligned so that one instruction moves them.
 struct alignas(ROWS * REAL_BYTES < 16 ? ROWS * REAL_BYTES : 16) Edge {
@@ -92,9 +87,10 @@ template <class Table> struct StripOf {
     }
 
 #if ENDS
-    // Whether a path may start in row i and this lane's column c. Only masked steps look beyond the table's first column.
+    // Whether a path may start in row i and this lane's column c. Only masked steps look beyond column 0.
     template <bool MASKED> __device__ __forceinline__ bool may_start(int i, int c) const {
-        return (c == 0 && column == 0 && (unsigned)i <= BEGIN_X) || (MASKED && i == 0 && column + c <= BEGIN_Y);
+        if (MASKED && BEGIN_Y && i == 0) return column + c <= BEGIN_Y;
+        return c == 0 && column == 0 && (unsigned)i <= BEGIN_X;
     }
 
     __device__ __forceinline__ void offer_end(Real cell, int i, int j, const Parameters& p) {
@@ -110,7 +106,7 @@ template <class Table> struct StripOf {
 #endif
 
     template <bool MASKED> __device__ __forceinline__ void step(const Table& table, const Parameters& p) {
-        constexpr bool CUTS = MASKED && WINDOWED;  // at a window's edge
+        constexpr bool CUTS = MASKED && BANDED;  // masked steps also serve open ends
         XPoint next_x[ROWS];
         if (PREFETCH) read_x(next_x, table, row + ROWS);
         else read_x(x, table, row);

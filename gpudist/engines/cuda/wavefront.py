@@ -134,7 +134,8 @@ class Wavefront(Plan):
             values += self.columns
         calls = 16 * rule.cell.reads("sqrt")  # a root calls a subroutine for its rare cases
         other_card = 8 * (tile.card.capability != (9, 0) and not self.prefetches)
-        return values * tile.words + shared + calls + (32 if self.multipass else 26) + other_card
+        ends = (16 if rule.ends.end.x else 6) if rule.ends and rule.is_general else 0
+        return values * tile.words + shared + calls + ends + (32 if self.multipass else 26) + other_card
 
     @property
     def fits(self) -> bool:

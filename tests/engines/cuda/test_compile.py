@@ -7,7 +7,7 @@ from tests.cards import RTX_4090, T4
 
 nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
 
-from bench.instructions import H100, Job, compile_variant, count, disassemble, hot_loop  # noqa: E402
+from bench.instructions import H100, PATTERNS, Job, compile_variant, count, disassemble, hot_loop  # noqa: E402
 
 NEWEST = RTX_4090._replace(name="newest", capability=divmod(max(nvrtc.nvrtcGetSupportedArchs()[1]), 10))
 FAMILIES = [
@@ -21,6 +21,7 @@ FAMILIES = [
     Job("dtw", 100, channels=2, band=4, paired=True),
     Job("edr", 9000, "float64", band=2000),
     Job("erp", 100, channels=20),
+    Job("dtw", 100, channels=20, band=30, options=PATTERNS[2]),
     Job("edr", 100, band=4),
     Job("dtw", 300, channels=3, band=20),
     Job("dtw", 100, band=0),
@@ -49,6 +50,8 @@ def test_every_kernel_family_compiles(architecture):
         (Job("dtw", 512, "float64"), 8.6),
         (Job("adtw", 512, "float64"), 10.5),
         (Job("adtw", 3000, "float64"), 10.5),
+        *((Job("dtw", 2047, options=options), 4.6) for options in PATTERNS),
+        (Job("dtw", 511, band=52, options=PATTERNS[0]), 4.6),
         (Job("erp", 512), 5.7),
         (Job("edr", 512), 0.8),
         (Job("lcss", 512), 0.5),

@@ -122,7 +122,6 @@ def test_wavefront_stages_short_pairs(cupy, metric, points):
 @pytest.mark.parametrize(
     ("options", "channels"),
     [
-        ({"steps": "symmetric2"}, 1),
         ({"open_begin": True, "open_end": True}, 1),
         ({"open_begin": (9, 0), "open_end": (5, 0), "steps": "monotonic"}, 17),
         ({"open_begin": (3, 10), "open_end": (99, 6), "steps": "symmetric2", "per_length": True}, 2),
@@ -182,7 +181,11 @@ def test_band_stages_series_and_stops_at_every_row_of_a_load(cupy, metric, lanes
         case.check(cupy, band_plan(case, lanes, staged=True))
 
 
-@pytest.mark.parametrize(("metric", "channels", "dtype"), [("lcss", 1, "float64"), ("erp", 3, "float32")])
+@pytest.mark.parametrize(
+    ("metric", "channels", "dtype"),
+    [("lcss", 1, "float64"), ("erp", 3, "float32"), ({"steps": "symmetric2"}, 1, "float32")],
+    ids=str,
+)
 def test_band_with_other_rules(cupy, metric, channels, dtype):
     case = Case(metric, [20] * 2, [23] * 34, window_from(2), channels=channels, dtype=dtype)
     plans = list(band.plans(case.tile()))

@@ -63,10 +63,11 @@ class RuleCode:
         """A cell's best step, as whether it is off the diagonal, and if so whether it comes from the left.
 
         The diagonal wins any tie that it is part of. Other ties go towards the table's main diagonal, so
-        `tie_goes_left` is i <= j. Knowing that beforehand saves a comparison.
+        `tie_goes_left` is i <= j. Knowing that beforehand saves a comparison. A step pattern has its own order.
         """
         code, (diag, up, left) = self.code, (self.evaluate(offer, **inputs) for offer in self.rule.offers.values())
         best = code.minima(self.rule.cell, self.rule.nonnegative)["min3"](diag, up, left)  # as the cell computes it
+        tie_goes_left = tie_goes_left if self.rule.tie_goes_left is None else self.rule.tie_goes_left
         if isinstance(tie_goes_left, bool):
             from_left = code.compare(left, "<=" if tie_goes_left else "<", up)
         else:

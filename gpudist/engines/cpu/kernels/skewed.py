@@ -107,6 +107,9 @@ class SlabSweep:
         if self.rule.lagged:
             inputs = [others | {"lag": lag} for others, lag in zip(inputs, self._next_lags(t), strict=True)]
         cells = [self.formulas.evaluate(self.rule.cell, **cell_inputs) for cell_inputs in inputs]
+        if partial and (ends := self.rule.ends):
+            is_first_cell = (code.lane_numbers == 0) & ((t | slab.first) == 0)
+            cells[0] = is_first_cell.select(self.formulas.evaluate(ends.first, **inputs[0]), cells[0])
         if slab.moves:
             slab.moves[t - slab.begin] = self._moves(t, inputs)
         if partial:
