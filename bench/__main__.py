@@ -13,6 +13,7 @@ from bench.harness import installed_versions, print_table
 
 SUITES = [
     "matrices",
+    "patterns",
     "latency",
     "shapes",
     "neighbours",

@@ -18,6 +18,7 @@ PACKAGES = [
     "scipy",
     "aeon",
     "dtaidistance",
+    "dtw-python",
     "tsdistances",
     "tslearn",
     "wildboar",

@@ -183,3 +183,17 @@ def test_the_study_gives_tables_and_figures(command):
     assert ["Band,", "Small", "60.0"] in [row[:3] for row in rows]
     assert "no set named 'GunPoint'" in command("study fastdtw sets").err
     assert command("study").status == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "distance"),
+    [
+        ("--steps asymmetric --open-begin true --open-end True --per-length", 1 / 3),
+        ("--open-begin 0,3 --open-end 2", 1),
+        ("--steps symmetric2 --open-end false", 11),
+    ],
+)
+def test_step_patterns_and_open_ends(command, flags, distance):
+    np.save("query.npy", [1.0, 3, 2])
+    np.save("series.npy", [5.0, 0, 1, 1, 4, 2, 2, 6])
+    assert command(f"align query.npy series.npy --cost absolute --json {flags}").json["distance"] == distance

@@ -114,6 +114,34 @@ def test_the_psi_and_penalty_of_dtaidistance(library):
     assert library.distance(X, Y, root=False, steps=gd.Steps(NEIGHBOURS, penalties=[0, 0.25, 0.25])) == 5.75
 
 
+@BOTH
+def test_values_recorded_from_peers(library):
+    """From dtw-python 1.9.0, librosa 0.11.0 and dtaidistance 2.5.1."""
+    x = [0.31, -1.24, 0.57, 1.93, 2.41, 0.86, -0.42, -1.75, -0.68, 0.29, 1.12]
+    y = [1.47, 0.22, -0.93, -1.38, 0.74, 2.06, 2.63, 1.19, 0.05, -1.51, -1.02, 0.63, 1.84, 2.2]
+
+    def distance(**options):
+        return pytest.approx(library.distance(x, y, **{"cost": "euclidean"} | options), rel=1e-9)
+
+    normalised = {  # with a closed end, and with an open one
+        "symmetric2": [0.3512, 0.3034782609],
+        "asymmetric": [0.4354545455, 0.3818181818],
+        "symmetricP1": [0.6048, 0.5691304348],
+    }
+    for steps, expected in normalised.items():
+        assert [distance(steps=steps, open_end=is_open, per_length=True) for is_open in (False, True)] == expected
+    assert distance(steps="asymmetric", open_begin=True, open_end=True, per_length=True) == 0.2690909091
+    assert distance(steps=gd.Steps([(1, 2), (1, 1), [(1, 1), (1, 0)], [(1, 2), (1, 0)]])) == 4.79  # typeIIIc
+
+    of_librosa = gd.Steps([(1, 1), (1, 2), (2, 1)], [2, 3, 3], [0, 0.5, 0.25])
+    assert distance(steps=of_librosa) == 11.48
+    assert distance(steps=of_librosa, open_begin=True, open_end=True) == 6.53
+
+    penalised = gd.Steps(NEIGHBOURS, penalties=[0, 0.25, 0.25])
+    assert distance(cost="squared", open_begin=2, open_end=2) == 1.037641556608061
+    assert distance(cost="squared", open_begin=(1, 3), open_end=(0, 2), steps=penalised) == 1.2556671533491668
+
+
 def all_paths(costs, steps, band, open_begin=False, open_end=False, per_length=False):
     """Each path that is allowed, with its score."""
     n, m = costs.shape
