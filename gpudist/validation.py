@@ -10,7 +10,7 @@ import numpy as np
 from gpudist.core.annotations import CollectionLike
 from gpudist.core.arrays import to_host
 from gpudist.core.window import WINDOW_OPTIONS
-from gpudist.engines.base import DeviceError
+from gpudist.engines.base import DeviceError, TableSpec
 from gpudist.engines.choice import CPU_ONLY, Device, list_devices
 from gpudist.measures.own import OwnMeasure, reference_vocabulary
 from gpudist.measures.record import RoutineRecord
@@ -26,6 +26,7 @@ _TILES = 6  # from the shortest series to the longest, since lengths decide whic
 _MOST_PAIRS_PER_TILE = 40
 # A few seconds of the reference: cells where it is compiled, and a rule's operations where it runs in Python.
 _REFERENCE_CELLS = 5e8
+_SLOWER_UNDER_A_PATTERN = 8
 _PYTHON_OPERATIONS = 5e6
 _PYTHON_OPERATIONS_FOR_THE_LOOP = 6  # in each cell, besides the rule's own
 
@@ -120,6 +121,8 @@ def _affordable_pairs(job: Job, longest: int, shortest: int) -> float:
     """How many pairs of series of these lengths the reference can compute for each tile."""
     # A band widens with the difference in lengths, and then has the most cells where one series is half as long.
     cells = max(job.spec.window.cells(longest, length) for length in (longest, max(shortest, longest // 2)))
+    if isinstance(job.spec, TableSpec) and job.spec.rule.ends:
+        cells = _SLOWER_UNDER_A_PATTERN * longest**2  # its reference holds the whole table, whatever the window
     if not isinstance(lookup(job.metric), OwnMeasure):
         return _REFERENCE_CELLS / _TILES / (cells * job.x.channels)
     orders = 2 if job.symmetric else 1
@@ -170,7 +173,8 @@ def _expected(job: Job, x: list[np.ndarray], y: list[np.ndarray]) -> tuple[np.nd
         # An engine may exchange the series of a symmetric rule, which can change how it rounds.
         answers = _by_own_rule(job, measure, x + y, y + x) if job.symmetric else _by_own_rule(job, measure, x, y)
         return answers.reshape(-1, len(x)).min(axis=0), answers.reshape(-1, len(x)).max(axis=0)
-    if not job.symmetric:  # it may be fitted on all the series, not only the sample
+    if isinstance(job.traced.record, RoutineRecord) and not job.symmetric:
+        # It may be fitted on all the series, not only the sample.
         options["references"] = [to_host(job.x.series(index)) for index in range(len(job.x))]
     if not (job.traced.counts and (rounding := job.traced.recurrence.cost.rounding)):
         return (cpu_ref.paired(x, y, job.metric, **options),) * 2

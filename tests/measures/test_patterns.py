@@ -286,6 +286,15 @@ def test_with_no_path_the_distance_is_infinite_and_align_says_so(device, window)
         gd.align_paired([X, X, QUERY, X, X], [X, X, SERIES, X, X], **options)
 
 
+@pytest.mark.parametrize("options", [{"steps": "asymmetric"}, {"open_end": True, "band": 3}], ids=label)
+def test_crosscheck_takes_a_directed_pattern_and_long_series(monkeypatch, options):
+    monkeypatch.setattr("gpudist.engines.choice.GPU_ENGINES", {})
+    monkeypatch.setattr("gpudist.validation._REFERENCE_CELLS", 1e6)
+    report = gd.crosscheck(walks(0, [1000, 300, 900]), **options)
+    assert report.ok
+    assert report.cut_to < 1000
+
+
 def test_true_is_not_taken_for_one_point():
     assert [gd.distance([5], [5, 1, 0], open_end=slack) for slack in (1, True, 1, 2)] == [4, 0, 4, 0]
 
