@@ -782,6 +782,7 @@ def crosscheck(
 
     For a measure from `define`, the reference is the rule itself, run on numbers in a Python loop. So that this takes
     only seconds, long series are cut to their beginnings; `.cut_to` then gives the longest length that was checked.
+    They are cut under a step pattern or open ends too, since that reference holds the whole table.
 
     Parameters:
         X: a collection: (n, time), (n, time, channels), or a list of series of any lengths.

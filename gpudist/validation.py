@@ -82,9 +82,10 @@ def crosscheck(X: CollectionLike, metric: str = "dtw", **options: Any) -> Report
 
     For a measure from `define`, the reference is the rule itself, run on numbers in a Python loop. So that this takes
     only seconds, long series are cut to their beginnings; `.cut_to` then gives the longest length that was checked.
+    They are cut under a step pattern or open ends too, since that reference holds the whole table.
     """
     whole = checked_job(X, None, metric, options)
-    job = _shortened(whole) if isinstance(lookup(metric), OwnMeasure) else whole
+    job = _shortened(whole) if isinstance(lookup(metric), OwnMeasure) or _has_pattern(whole) else whole
     options = job.options
     found = list_devices()  # with no trial, since a card that fails one must count as a mismatch here
     if job.spec.rule.cpu_only:
@@ -121,12 +122,16 @@ def _affordable_pairs(job: Job, longest: int, shortest: int) -> float:
     """How many pairs of series of these lengths the reference can compute for each tile."""
     # A band widens with the difference in lengths, and then has the most cells where one series is half as long.
     cells = max(job.spec.window.cells(longest, length) for length in (longest, max(shortest, longest // 2)))
-    if isinstance(job.spec, TableSpec) and job.spec.rule.ends:
+    if _has_pattern(job):
         cells = _SLOWER_UNDER_A_PATTERN * longest**2  # its reference holds the whole table, whatever the window
     if not isinstance(lookup(job.metric), OwnMeasure):
         return _REFERENCE_CELLS / _TILES / (cells * job.x.channels)
     orders = 2 if job.symmetric else 1
     return _PYTHON_OPERATIONS / _TILES / (orders * cells * (job.spec.rule.operations + _PYTHON_OPERATIONS_FOR_THE_LOOP))
+
+
+def _has_pattern(job: Job) -> bool:
+    return isinstance(job.spec, TableSpec) and job.spec.rule.ends is not None
 
 
 def _shortened(job: Job) -> Job:
