@@ -5,7 +5,7 @@ from gpudist.engines.base import TileBudget
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cuda import choice, long_pair, long_path
 from gpudist.engines.cuda import engine as cuda_engine
-from gpudist.neighbours import stages
+from gpudist.neighbours import cascade, planner, stages
 from gpudist.runtime import tiles
 
 
@@ -22,14 +22,14 @@ def prune_small_jobs(monkeypatch, most_pairs=200, left_out=()):
     monkeypatch.setattr(stages, "_FEWEST_RUNS", 2)
     monkeypatch.setattr(stages, "_WIDE_WINDOW", 1)
 
-    def wanted(planner, remaining, *sizes):
-        return [
-            stage._replace(listed=min(stage.listed, 2 * stage.dense))
-            for stage in remaining
-            if stage.run not in left_out
-        ]
+    for share in "_MOST_FOR_GUESS", "_MOST_FOR_SAMPLE":
+        monkeypatch.setattr(cascade, share, 0 if stages.GUESS in left_out else float("inf"))
+    monkeypatch.setattr(cascade, "_CROWDED", 1)
 
-    monkeypatch.setattr(stages.Planner, "worthwhile", wanted)
+    def plan(planner, bounds, *sizes):
+        return [stage._replace(fixed=float("-inf")) for stage in bounds if stage.kind not in left_out]
+
+    monkeypatch.setattr(planner.Planner, "plan", plan)
 
 
 def use_long_pair_kernel(monkeypatch, launch_cycles=40_000, spacing=1):

@@ -36,7 +36,9 @@ def envelope(series: Array, first: np.ndarray, last: np.ndarray) -> tuple[Array,
 def padded(batch: Batch) -> Array:
     """A batch as (count, longest, features). A short series repeats its last point, which widens no envelope."""
     xp = module_of(batch.values)
-    steps = xp.minimum(xp.arange(batch.longest), batch.lengths[:, None] - 1)
+    steps = xp.arange(batch.longest)
+    if batch.ragged:
+        steps = xp.minimum(steps, batch.lengths[:, None] - 1)
     return batch.values.take(batch.starts[:, None] + steps, axis=0)
 
 
@@ -45,6 +47,14 @@ def batch_of(series: Array) -> Batch:
     xp, (count, length, features) = module_of(series), series.shape
     values = xp.ascontiguousarray(series).reshape(count * length, features)
     return Batch(values, xp.arange(count, dtype=np.int64) * length, xp.full(count, length, np.int32), length, length)
+
+
+def beginnings(batch: Batch, length: int) -> Batch:
+    """The first points of each series. None may be shorter."""
+    if batch.longest == length:
+        return batch
+    lengths = module_of(batch.lengths).full(batch.size, length, np.int32)
+    return batch._replace(lengths=lengths, shortest=length, longest=length)
 
 
 def has_envelope_bound(traced: Traced) -> bool:
@@ -63,12 +73,10 @@ def envelope_bounds(engine: Engine, traced: Traced, window: Window, queries: Bat
     the measure's own cell rule, against the nearest point of the query's envelope. Rounding keeps order, so it never
     exceeds the result *as computed*, and needs no margin. Ragged candidates are cut to the shortest.
     """
-    xp, rows, beginnings = engine.xp, candidates.shortest, candidates
+    xp, rows = engine.xp, candidates.shortest
     reaches = reach(window, rows, candidates.longest, queries.shortest, queries.longest)
     envelopes = engine.search_kernels().ranges(queries, traced.width, reaches)
-    if candidates.ragged:
-        beginnings = candidates._replace(lengths=xp.full(candidates.size, rows, np.int32), longest=rows)
-    bounds = engine.cross(bound_spec(traced), envelopes, beginnings)
+    bounds = engine.cross(bound_spec(traced), envelopes, beginnings(candidates, rows))
     if not finish_reads_lengths(traced):
         return bounds
     n, m = candidates.lengths.astype(bounds.dtype)[None, :], queries.lengths.astype(bounds.dtype)[:, None]

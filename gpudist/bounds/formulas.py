@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpudist.bounds.envelope import batch_of, envelope, envelope_bounds, padded, reach
+from gpudist.bounds.improved import X_FEATURES, Y_FEATURES, improved_sides, improved_terms
 from gpudist.core import ieee
 from gpudist.core.arrays import Array
 from gpudist.core.segments import cuts
@@ -19,7 +20,6 @@ from gpudist.measures import Traced
 from gpudist.measures.costs import COSTS
 from gpudist.measures.record import Cost, Space
 from gpudist.rules import on_arrays
-from gpudist.rules.excess import improved_excesses
 from gpudist.rules.terms import Point, Term, maximum, minimum, select, square
 from gpudist.rules.tracer import trace_lockstep
 
@@ -96,11 +96,6 @@ def _between_ranges(cost: Power, x: Point, y: Point, so_far: Term) -> Term:
     return so_far + weight * cost(maximum(maximum(y_low - x_high, x_low - y_high), 0))
 
 
-def _improved_terms(cost: Power, x: Point, y: Point, so_far: Term) -> Term:
-    first, second = improved_excesses(tuple(x), tuple(y))
-    return so_far + cost(first) + cost(second)
-
-
 def kim(tile: TileInputs) -> Array:
     """LB_Kim. Some cell of the best path costs at least this much, so it needs no margin for rounding."""
     xp, ends, extremes = tile.engine.xp, [], []
@@ -141,12 +136,10 @@ def keogh(tile: TileInputs) -> Array:
 
 
 def improved(tile: TileInputs) -> Array:
-    spans = tile.spans
+    spec = _spec(improved_terms, tile.traced.recurrence.cost.squares, X_FEATURES, Y_FEATURES, tile.dtype)
 
     def one_channel(x: Array, y: Array) -> Array:
-        low, high = envelope(x, *spans)
-        inner = envelope(low, *spans)[1], envelope(high, *spans)[0]
-        return tile.along(_improved_terms, [x, low, high, *inner], [y, *envelope(y, *spans)])
+        return tile.engine.cross(spec, *improved_sides(tile.engine, tile.window, 1, batch_of(x), batch_of(y)))
 
     return tile.by_channel(one_channel)
 

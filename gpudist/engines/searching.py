@@ -38,10 +38,6 @@ class Pairs(NamedTuple):
     def size(self) -> int:
         return len(self.rows)
 
-    def sample(self, step: int) -> "Pairs":
-        """The pairs at every `step`-th position."""
-        return Pairs(self.rows[::step].copy(), self.columns[::step].copy(), (self.segments + (step - 1)) // step)
-
 
 class Scores(NamedTuple):
     """A distance or a bound for each of some pairs. NaN marks a pair that is excluded, or has been dealt with."""
@@ -97,7 +93,7 @@ class Overheads(NamedTuple):
     listed_byte: float  # of a listed pair's series, which no other pair shares the reading of
     prepared_value: float  # of the series that a stage starts from
     listed_slowdown: float  # of the cells of listed pairs
-    coarsening: int  # from one coarse table's runs to the next one's, where stages cost what they do here
+    are_low: bool  # so that many stages pay, and trying them all on a sample; otherwise a tile takes few
 
 
 class Goal(ABC):
@@ -132,10 +128,11 @@ class SearchKernels(ABC):
         """Empty lists, which take no candidate beyond `cutoff`: one number, or one for each query, on the host."""
 
     @abstractmethod
-    def ranges(self, series: Batch, width: int, spans: Spans | int) -> Batch:
+    def ranges(self, series: Batch, width: int, spans: Spans | int, *, with_points: bool = False) -> Batch:
         """A point for each span: the least of each of the first `width` features there, then the greatest of each.
 
         A number stands for runs of so many points. The last run of a series also takes what is left over.
+        `with_points` needs a span for each point, and puts that point's own features first.
         """
 
     @abstractmethod

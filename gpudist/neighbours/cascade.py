@@ -6,22 +6,23 @@ under brute force.
 
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gpudist.bounds.envelope import envelope_bounds
-from gpudist.core import ieee
+from gpudist.core.arrays import to_host
 from gpudist.engines.base import Batch
 from gpudist.engines.searching import Goal, Pairs, Scores
+from gpudist.neighbours.planner import Planner
 from gpudist.neighbours.shortlist import Places, Shortlist
-from gpudist.neighbours.stages import ENVELOPE, EXACT, SCREEN, Planner, Stage
+from gpudist.neighbours.stages import SCREEN, Stage, Stages
 from gpudist.runtime.job import Job
 
 _USUAL_SAVING = 0.7  # of the time for brute force
 _KERNELS = 25  # the time that a GPU takes to compile for it, in small kernels
-_CROWDED = 0.5  # while a larger share of a tile is alive, a costly stage is tried on a sample first
-_COSTLY = 8  # times the fixed cost of a stage
-_SAMPLED_PAIRS = 128
+_MOST_FOR_GUESS, _MOST_FOR_SAMPLE = 0.12, 0.08  # of a tile's time by brute force
+_CROWDED = 0.5  # if a bound keeps a larger share of a tile, those after it are in doubt
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 12, 32
 
 
 class Side(NamedTuple):
@@ -49,7 +50,8 @@ class Cascade:
         """
         self.job, self.kernels = job, job.engine.search_kernels()
         self.prunes = prune and pruning_can_pay(job)
-        self.planner = Planner(job, self.kernels.overheads, greatest)
+        self.greatest, self.planner = greatest, Planner()
+        self._visited: WeakKeyDictionary[Goal, set[int]] = WeakKeyDictionary()  # the first row of each tile
 
     def visit(
         self, goal: Goal, x: Side, y: Side, excluded: np.ndarray | None = None, *, mirrored: bool = False
@@ -60,61 +62,87 @@ class Cascade:
         It gives the share of pairs whose distance was not computed.
         """
         shortlist = Shortlist(self.job.engine, goal, x.places, y.places, excluded, mirrored)
-        sides = x.series, y.series
-        stages = self.planner.stages(*sides, shortlist.leaders) if self.prunes else [self.planner.exact(*sides)]
-        _TileSearch(self, shortlist, *sides).run(stages)
+        search, visited = _TileSearch(self, shortlist, x.series, y.series), self._visited.setdefault(goal, set())
+        has_cutoffs = not goal.k or x.places.span.start in visited
+        visited.add(x.places.span.start)
+        if self.prunes:
+            search.prune(has_cutoffs)
+        search.finish()
         return shortlist.pruned_share
 
 
 class _TileSearch:
     def __init__(self, cascade: Cascade, shortlist: Shortlist, x: Batch, y: Batch) -> None:
         self._cascade, self._job, self._kernels, self._shortlist = cascade, cascade.job, cascade.kernels, shortlist
-        self._series = {EXACT: (x, y), ENVELOPE: (x, y)}  # what each stage reads, by its run
+        self._stages, self._shape = Stages(cascade.job, x, y), (x.size, y.size)
+        self._exact, self._leaders = self._stages.exact, x.size * shortlist.leaders
+        self._distances_of = partial(self._scores, self._exact)
 
-    def run(self, stages: list[Stage]) -> None:
-        """The last stage is the distance."""
-        planner, shortlist, sampled = self._cascade.planner, self._shortlist, None
-        distances_of = partial(self._scores, stages[-1])
-        while (alive := shortlist.size) and not self._job.engine.stopping:
-            dense_pairs = shortlist.tile_pairs if shortlist.takes_whole_tile else np.inf
-            stage, *later = stages = planner.worthwhile(stages, alive, dense_pairs)
-            listed = shortlist.pairs if stage.listed * alive < stage.dense * dense_pairs else None
-            if stage.run == EXACT:
-                shortlist.offer(distances_of(listed))
-                return
-            if shortlist.pairs and stage is not sampled and self._is_risky(stage, alive):
-                planner.observe(sampled := stage, self._kept_of_sample(stage, shortlist.pairs))
-            else:
-                shortlist.prune(self._scores(stage, listed), distances_of)
-                planner.observe(stage, shortlist.size / alive)
-                stages = later
+    def prune(self, has_cutoffs: bool) -> None:
+        planner, shortlist, overheads = self._cascade.planner, self._shortlist, self._kernels.overheads
+        bounds, sample_is_due = self._stages.bounds(self._cascade.greatest), planner.starts_tile()
+        if overheads.are_low and (has_cutoffs or self._guess()) and sample_is_due:
+            sample_is_due = not self._sample(bounds)
+        plan = self._plan(bounds)
+        while plan and shortlist.size and not self._job.engine.stopping:
+            stage, *plan = plan
+            if shortlist.pairs and shortlist.size * (self._exact.listed - stage.listed) < stage.fixed:
+                continue  # the bounds before it did better than expected
+            has_leaders = overheads.are_low or not shortlist.pairs or not plan
+            shortlist.prune(self._scores(stage, self._listed(stage)), self._distances_of if has_leaders else None)
+            planner.observe(stage, kept := shortlist.size / shortlist.tile_pairs)
+            if kept > _CROWDED and sample_is_due:
+                later, sample_is_due = bounds[[each.kind for each in bounds].index(stage.kind) + 1 :], False
+                if not self._sample(later):
+                    later = [each for each in later if each.kind == SCREEN]  # which is the least likely to fail
+                plan = self._plan(later)
 
-    def _is_risky(self, stage: Stage, alive: int) -> bool:
-        is_crowded = alive > _CROWDED * self._shortlist.tile_pairs
-        return is_crowded and stage.listed * alive > _COSTLY * self._kernels.overheads.stage
+    def finish(self) -> None:
+        if self._shortlist.size and not self._job.engine.stopping:
+            self._shortlist.offer(self._distances_of(self._listed(self._exact)))
 
-    def _kept_of_sample(self, stage: Stage, alive: Pairs) -> float:
-        sample = alive.sample(alive.size // _SAMPLED_PAIRS | 1)  # an odd step seldom keeps to a few columns
-        kept = self._kernels.survivors(self._scores(stage, sample), self._shortlist.cutoffs).values.size / sample.size
-        return kept * kept if self._shortlist.leaders else kept  # the stage's own leaders will lower the cutoffs
+    def _plan(self, bounds: list[Stage]) -> list[Stage]:
+        pairs = self._shortlist.tile_pairs
+        return self._cascade.planner.plan(bounds, self._exact, pairs, self._shortlist.size / pairs, self._leaders)
+
+    def _guess(self) -> bool:
+        """Finds first cutoffs, unless that would take too long."""
+        stage, pairs = self._stages.guess(), self._shortlist.tile_pairs
+        if stage.dense * pairs + self._leaders * self._exact.listed > _MOST_FOR_GUESS * pairs * self._exact.dense:
+            return False
+        self._shortlist.guess(self._stages.compute(stage, None, None), self._distances_of)
+        return True
+
+    def _sample(self, bounds: list[Stage]) -> bool:
+        """Shows the planner what each bound keeps of an evenly spread sample, if that takes little enough time."""
+        sides = zip(self._shape, (_SAMPLE_ROWS, _SAMPLE_COLUMNS), strict=True)
+        rows, columns = ((2 * np.arange(n := min(size, count)) + 1) * size // (2 * n) for size, count in sides)
+        time = sum(len(rows) * len(columns) * stage.dense + self._kernels.overheads.stage / 2 for stage in bounds)
+        if not bounds or time > _MOST_FOR_SAMPLE * self._shortlist.tile_pairs * self._exact.dense:
+            return False
+        part = self._stages.of_part(rows, columns, bounds[-1].spec.parameters.dtype)
+        of_rows, of_columns = self._shortlist.cutoffs
+        cutoffs = to_host(of_rows)[rows, None]
+        if of_columns is not None:
+            cutoffs = np.maximum(cutoffs, to_host(of_columns)[columns])
+        for stage, tile in [(stage, part.compute(stage, None, None)) for stage in bounds]:
+            kept = np.count_nonzero(to_host(tile) <= cutoffs)
+            self._cascade.planner.observe(stage, (kept + 0.5) / (tile.size + 0.5))
+        self._cascade.planner.saw_sample()
+        return True
+
+    def _listed(self, stage: Stage) -> Pairs | None:
+        """The pairs that are alive, or None where the whole tile is faster."""
+        shortlist = self._shortlist
+        is_faster_whole = stage.dense * shortlist.tile_pairs <= stage.listed * shortlist.size
+        return None if is_faster_whole and shortlist.takes_whole_tile else shortlist.pairs
 
     def _scores(self, stage: Stage, pairs: Pairs | None) -> Scores:
         """Of some pairs, or of the whole tile."""
-        job, shortlist, (x, y) = self._job, self._shortlist, self._series_for(stage.run, stage.spec.parameters.dtype)
-        if stage.run == ENVELOPE:
-            return shortlist.masked(envelope_bounds(job.engine, job.traced, job.spec.window, x, y))
+        shortlist = self._shortlist
         cutoffs = self._kernels.pair_cutoffs(shortlist.cutoffs, pairs) if self._cascade.prunes else None
+        values = self._stages.compute(stage, pairs, cutoffs)
         if pairs:
-            return Scores(job.engine.paired(stage.spec, *self._kernels.gather(pairs, x, y), cutoffs), pairs)
-        tile = job.engine.cross(stage.spec, x, y, cutoffs)
-        job.refuse_overflow(tile, lambda: shortlist.rows.indices, lambda: shortlist.columns.indices)
-        return shortlist.masked(tile)
-
-    def _series_for(self, run: int, dtype: np.dtype) -> tuple[Batch, Batch]:
-        if run not in self._series:
-            if run == SCREEN:
-                x, y = (side._replace(values=ieee.cast(side.values, dtype)) for side in self._series[EXACT])
-            else:
-                x, y = (self._kernels.ranges(side, self._job.traced.width, run) for side in self._series_for(1, dtype))
-            self._series[run] = x, y
-        return self._series[run]
+            return Scores(values, pairs)
+        self._job.refuse_overflow(values, lambda: shortlist.rows.indices, lambda: shortlist.columns.indices)
+        return shortlist.masked(values)

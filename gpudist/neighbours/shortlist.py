@@ -64,10 +64,15 @@ class Shortlist:
             self._kernels.exclude(tile, self._excluded)
         return Scores(tile)
 
-    def prune(self, bounds: Scores, distances_of: Callable[[Pairs], Scores]) -> Scores:
-        """Offers the pairs with the lowest bounds, which lowers the cutoffs. Gives the bounds of those that remain."""
-        if self.leaders and (leaders := self._kernels.leaders(bounds, self.cutoffs.rows, self.leaders)).size:
-            self.offer(distances_of(leaders))
+    def guess(self, tile: Array, distances_of: Callable[[Pairs], Scores]) -> None:
+        """Offers the pairs with the lowest scores, which are no bounds."""
+        self._offer_leaders(self.masked(tile), self._xp.full(len(tile), np.inf, tile.dtype), distances_of)
+        self._whole = tile
+
+    def prune(self, bounds: Scores, distances_of: Callable[[Pairs], Scores] | None) -> Scores:
+        """Gives the bounds of the pairs that remain. With `distances_of`, the lowest go first, to lower the cutoffs."""
+        if self.leaders and distances_of:
+            self._offer_leaders(bounds, self.cutoffs.rows, distances_of)
         survivors = self._kernels.survivors(bounds, self.cutoffs)
         self.pairs, self._whole = survivors.pairs, None if bounds.pairs else bounds.values
         return survivors
@@ -77,3 +82,7 @@ class Shortlist:
         if self._mirrored:
             self._goal.offer(self.columns.span, self._row_indices, distances, by_column=True)
         self._offered += distances.values.size
+
+    def _offer_leaders(self, scores: Scores, cutoffs: Array, distances_of: Callable[[Pairs], Scores]) -> None:
+        if (leaders := self._kernels.leaders(scores, cutoffs, self.leaders)).size:
+            self.offer(distances_of(leaders))

@@ -1,97 +1,117 @@
-"""The stages that a tile's pairs can go through, what each would cost, and which of them are worth it."""
+"""The stages that a tile's pairs can go through, and how each is computed."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gpudist.bounds import tables
-from gpudist.bounds.envelope import bound_spec, has_envelope_bound
+from gpudist.bounds.envelope import beginnings, bound_spec, envelope_bounds, has_envelope_bound
+from gpudist.bounds.improved import improved_sides
+from gpudist.core import ieee
+from gpudist.core.arrays import Array
+from gpudist.core.window import LOCKSTEP
 from gpudist.engines.base import Batch, Spec, work_of
-from gpudist.engines.searching import Overheads, ranged_lengths
+from gpudist.engines.searching import Pairs, ranged_lengths
 from gpudist.runtime.job import Job
 
-# A stage is known by its run: the number of points that a point of its table stands for. These have no such table.
-ENVELOPE, SCREEN, EXACT = 0, 1, -1
+# A coarse table is known by the number of points in its runs, and the other stages by these.
+SCREEN, EXACT, ENVELOPE, IMPROVED = 1, 0, -1, -2
+GUESS = -3  # no bound: the measure without warping, which is a good guide to the nearest candidates
 
-_FEWEST_RUNS = 6  # in a series; a coarser table takes little less time, since most of that goes to starting it
+_FEWEST_RUNS = 8  # in a series; a coarser table takes little less time, since most of that goes to starting it
 _WIDE_WINDOW = 0.5  # with a larger share of the table, an envelope is looser than a coarse table of the same cost
-_USUALLY_KEPT, _KEPT_BY_SCREEN = 0.35, 0.01  # the share of its pairs that a stage is expected to keep, until it is seen
-_FORGETTING = 0.06  # in each tile, so that a stage which has failed is tried again after some
+_ENVELOPE_PASSES = 3  # it takes as long as so many passes that make runs
 
 
 class Stage(NamedTuple):
     """With its times on one worker, in seconds."""
 
-    run: int
+    kind: int
     spec: Spec
     fixed: float  # for a tile
     dense: float  # for a pair, where the whole tile is computed
-    listed: float  # for a pair on a list
+    listed: float  # for a pair on a list; infinity for a bound that has no form for lists, and so can only come first
 
 
-class Planner:
-    """Learns from each tile of a search. Threads may share it: a lost update costs only time."""
+class Stages:
+    """Those of one tile. Each prepares its series when it is first computed."""
 
-    def __init__(self, job: Job, overheads: Overheads, greatest: float) -> None:
-        self._job, self._overheads, self._greatest = job, overheads, greatest
-        self._kept: dict[int, float] = {}
+    def __init__(self, job: Job, x: Batch, y: Batch) -> None:
+        self._job, self._kernels, self._x, self._y = job, job.engine.search_kernels(), x, y
+        self._series = {EXACT: (x, y), ENVELOPE: (x, y)}
+        self.exact = self._timed(EXACT, job.spec, _typical_length(x), _typical_length(y))
 
-    def stages(self, x: Batch, y: Batch, leaders: int) -> list[Stage]:
-        """The bounds that hold for a tile, cheapest first, then the distance. Each bound has `leaders` computed."""
-        traced, window, overheads = self._job.traced, self._job.spec.window, self._overheads
-        exact = self.exact(x, y)
-        dtype, values = tables.bound_dtype(traced, self._greatest, x, y), _values(x) + _values(y)
-        runs = [SCREEN] if tables.has_screen(traced, dtype) else []
-        run, shortest = overheads.coarsening, min(x.shortest, y.shortest)
-        while tables.has_coarse_tables(traced) and run <= shortest and run * _FEWEST_RUNS <= min(x.longest, y.longest):
-            runs.insert(0, run)
-            run *= overheads.coarsening
+    def guess(self) -> Stage:
+        length = min(self._x.shortest, self._y.shortest)
+        return self._timed(GUESS, self._job.table_spec._replace(window=LOCKSTEP), length, length)
 
-        fixed, found = overheads.stage + x.size * leaders * exact.listed, []
+    def bounds(self, greatest: float) -> list[Stage]:
+        """Those that hold, in the order in which they can run. No value is of a greater magnitude than `greatest`."""
+        traced, window, x, y = self._job.traced, self._job.spec.window, self._x, self._y
+        dtype, are_cheap = tables.bound_dtype(traced, greatest, x, y), self._kernels.overheads.are_low
+        runs, run = [SCREEN] if tables.has_screen(traced, dtype) else [], 2 if are_cheap else 4
+        longest_run = min(x.shortest, y.shortest, min(x.longest, y.longest) // _FEWEST_RUNS)
+        while tables.has_coarse_tables(traced) and run <= longest_run:
+            runs.append(run)
+            run *= 2 if are_cheap else 4
+
+        found = []
+        for run in reversed(runs):
+            spec = tables.table_spec(traced, window, run, dtype, greatest, x, y)
+            n, m = (sum(ranged_lengths(side, run)) // 2 for side in (x, y))
+            found.append(self._timed(run, spec, n, m, (1, 1)))
+        if are_cheap and tables.has_improved(traced) and x.shortest == x.longest == y.shortest == y.longest:
+            spec, passes = tables.improved_spec(traced, dtype, greatest, x), (6 * _ENVELOPE_PASSES, _ENVELOPE_PASSES)
+            found.insert(0, self._timed(IMPROVED, spec, x.longest, x.longest, passes))
         is_wide = window.cells(x.longest, y.longest) > _WIDE_WINDOW * x.longest * y.longest
         if has_envelope_bound(traced) and not (is_wide and max(runs, default=0) > SCREEN):
-            stage = self._stage(ENVELOPE, bound_spec(traced), y.shortest, y.shortest)
-            # An envelope takes several passes. The bound has no form for lists, so it comes first or not at all.
-            found.append(stage._replace(fixed=fixed + 4 * _values(x) * overheads.prepared_value, listed=np.inf))
-        for run in runs:
-            spec = tables.table_spec(traced, window, run, dtype, self._greatest, x, y)
-            stage = self._stage(run, spec, *(sum(ranged_lengths(side, run)) // 2 for side in (x, y)))
-            found.append(stage._replace(fixed=fixed + values * overheads.prepared_value))
-        for stage in found:
-            self.observe(stage, _KEPT_BY_SCREEN if stage.run == SCREEN else _USUALLY_KEPT, _FORGETTING)
-        return [*found, exact]
+            found.insert(0, self._timed(ENVELOPE, bound_spec(traced), y.shortest, y.shortest, (_ENVELOPE_PASSES, 0)))
+        return found
 
-    def exact(self, x: Batch, y: Batch) -> Stage:
-        return self._stage(EXACT, self._job.spec, *((side.shortest + side.longest) // 2 for side in (x, y)))
+    def compute(self, stage: Stage, pairs: Pairs | None, cutoffs: Array | None) -> Array:
+        """For some pairs, or for the whole tile."""
+        job, (x, y) = self._job, self._series_for(stage.kind, stage.spec.parameters.dtype)
+        if stage.kind == ENVELOPE:
+            return envelope_bounds(job.engine, job.traced, job.spec.window, x, y)
+        if pairs:
+            return job.engine.paired(stage.spec, *self._kernels.gather(pairs, x, y), cutoffs)
+        return job.engine.cross(stage.spec, x, y, cutoffs)
 
-    def observe(self, stage: Stage, kept: float, weight: float = 1) -> None:
-        """Takes note of the share of its pairs that a stage has kept."""
-        self._kept[stage.run] = weight * kept + (1 - weight) * self._kept.get(stage.run, kept)
+    def of_part(self, rows: np.ndarray, columns: np.ndarray, dtype: np.dtype) -> "Stages":
+        """The same for some of the tile's rows and columns. The two share their series' copies in `dtype`."""
+        chosen = [self._job.engine.xp.asarray(indices) for indices in (rows, columns)]
+        part = Stages(self._job, self._x.take(chosen[0]), self._y.take(chosen[1]))
+        x, y = self._series_for(SCREEN, dtype)
+        part._series[SCREEN] = part._x._replace(values=x.values), part._y._replace(values=y.values)
+        return part
 
-    def worthwhile(self, stages: list[Stage], alive: int, dense_pairs: float) -> list[Stage]:
-        """The stages from the first that is expected to save time on.
+    def _series_for(self, kind: int, dtype: np.dtype) -> tuple[Batch, Batch]:
+        if kind not in self._series:
+            self._series[kind] = self._prepared(kind, dtype)
+        return self._series[kind]
 
-        `dense_pairs` is the size of the tile while it can still be computed whole, and infinity after that.
-        """
-        first = len(stages) - 1
-        # The time for the stages from `first` on: of each pair that is alive, and of the tile if it stays whole.
-        listed, dense = stages[first].listed, stages[first].dense * dense_pairs
-        for position in reversed(range(first)):
-            stage, before = stages[position], min(listed * alive, dense)
-            kept = self._kept[stage.run]
-            after = stage.fixed + min(kept * alive * listed, dense)
-            if min(stage.listed * alive, stage.dense * dense_pairs) + after < before:
-                first, dense = position, min(dense, stage.dense * dense_pairs + after)
-                listed = min(listed, stage.listed + stage.fixed / alive + kept * listed)
-        return stages[first:]
+    def _prepared(self, kind: int, dtype: np.dtype) -> tuple[Batch, Batch]:
+        x, y, job = self._x, self._y, self._job
+        if kind == GUESS:
+            return beginnings(x, min(x.shortest, y.shortest)), beginnings(y, min(x.shortest, y.shortest))
+        if kind == SCREEN:
+            return x._replace(values=ieee.cast(x.values, dtype)), y._replace(values=ieee.cast(y.values, dtype))
+        x, y = self._series_for(SCREEN, dtype)
+        if kind == IMPROVED:
+            return improved_sides(job.engine, job.spec.window, job.traced.width, x, y)
+        return self._kernels.ranges(x, job.traced.width, kind), self._kernels.ranges(y, job.traced.width, kind)
 
-    def _stage(self, run: int, spec: Spec, n: int, m: int) -> Stage:
-        engine, overheads = self._job.engine, self._overheads
+    def _timed(self, kind: int, spec: Spec, n: int, m: int, passes: tuple[int, int] = (0, 0)) -> Stage:
+        """Its tables are n by m, and it makes so many passes over x and over y to prepare them."""
+        engine, overheads, x, y = self._job.engine, self._kernels.overheads, self._x, self._y
         rate = engine.rate(spec) / engine.workers
+        values = (passes[0] * x.size * x.longest + passes[1] * y.size * y.longest) * x.values.shape[1]
         listed = overheads.listed_slowdown * work_of(spec, n, m, paired=True) / rate + overheads.listed_pair
-        listed += overheads.listed_byte * m * spec.rule.y_features * spec.parameters.itemsize
-        return Stage(run, spec, 0, work_of(spec, n, m) / rate + overheads.pair, listed + overheads.pair)
+        listed += overheads.listed_byte * m * y.values.shape[1] * spec.parameters.itemsize * (1 + (kind > SCREEN))
+        listed = np.inf if kind in (ENVELOPE, IMPROVED) else listed
+        fixed = overheads.stage + values * overheads.prepared_value
+        return Stage(kind, spec, fixed, work_of(spec, n, m) / rate + overheads.pair, listed + overheads.pair)
 
 
-def _values(series: Batch) -> int:
-    return series.size * series.longest * series.values.shape[1]
+def _typical_length(series: Batch) -> int:
+    return (series.shortest + series.longest) // 2

@@ -10,11 +10,10 @@ from gpudist.engines.base import Engine, Spec, TileBudget, work_of
 from gpudist.runtime.job import Job, matrix_pairs
 
 _PIECES_PER_WORKER = 16  # so that the workers finish together
+_WIDE_PIECES_PER_WORKER = 3  # each has fixed costs, and a narrow one prunes less
 _DIAGONAL_TILES = 32  # a tile on the diagonal computes its pairs twice, which then wastes a 32nd
 _LENGTH_SPREAD = 1.25  # kernels are shaped for a tile's longest series, so a wider spread wastes lanes
-_WIDE_TILE_GRAINS = 4  # rows enough to pay for laying out the columns
 _FILLS_PER_TILE = 4  # of a GPU, at least, so that the last and partial one leaves little of the card idle
-_WIDE_WORK = 4  # a GPU's tile then still ends within a second if nothing is skipped
 
 Lengths: TypeAlias = np.ndarray | int  # of one side of each pair in a list, or one length that stands for all
 
@@ -128,7 +127,8 @@ class Tiling:
         """`wide` gives each row as many columns as fit, and larger tiles, for work that will mostly be skipped."""
         if budget is None:
             budget = job.engine.budget(job.spec)
-            budget = shared_out(job.engine, _widened(budget) if wide else budget, job.work)
+            pieces = _WIDE_PIECES_PER_WORKER if wide else _PIECES_PER_WORKER
+            budget = shared_out(job.engine, _widened(budget) if wide else budget, job.work, pieces)
         self._job, self._wide, self._budget = job, wide, budget
         with job.on_input_gpu():
             self.x = job.x.by_length()
@@ -162,7 +162,7 @@ class Tiling:
         if fits and work <= budget.most_work:
             return []
         if max(height, width) > grain:
-            keeps_columns = self._wide and height > _WIDE_TILE_GRAINS * grain
+            keeps_columns = self._wide and height > budget.pruned_grains * grain
             return tile.cut(grain, keeps_columns or height > width)
         # One side keeps a full set of lanes; the other can still shrink.
         return tile.cut(grain, height <= width) if min(height, width) > 1 else []
@@ -191,7 +191,7 @@ def _by_both_lengths(x: Collection, y: Collection, grain: int) -> np.ndarray:
 
 
 def _widened(budget: TileBudget) -> TileBudget:
-    least, most = budget.least_work * _WIDE_WORK, budget.most_work * _WIDE_WORK
+    least, most = budget.least_work * budget.pruned_growth, budget.most_work * budget.pruned_growth
     return budget._replace(least_work=least, most_work=most, most_pairs=max(budget.most_pairs, budget.most_kept_pairs))
 
 

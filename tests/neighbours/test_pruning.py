@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 import gpudist as gd
 from gpudist import datasets
 from gpudist.bounds import tables
-from gpudist.bounds.envelope import envelope_bounds
 from gpudist.core import spans
 from gpudist.core.arrays import to_host
 from gpudist.core.window import Window
@@ -25,7 +24,7 @@ from tests.tiling import prune_small_jobs
 
 KINDS = ["walks", "duplicates", "near-identical", "constant", "offset", "negative", "steps", "tiny", "huge", "rounding"]
 windows = st.sampled_from([{}, {"band": 2}, {"band": 5}, {"band_fraction": 0.2}, {"itakura": 2}])
-left_out = st.sets(st.sampled_from([stages.ENVELOPE, stages.SCREEN, 2, 4, 8]))
+left_out = st.sets(st.sampled_from([stages.GUESS, stages.ENVELOPE, stages.IMPROVED, stages.SCREEN, 2, 4, 8]))
 
 
 @st.composite
@@ -70,23 +69,22 @@ def test_pruned_equals_brute_force(metric, options, series, window, k, leave_one
     [
         *(("dtw", {"cost": cost}) for cost in ("squared", "absolute", "euclidean", "cosine")),
         ("dtw", {"root": False}),
+        ("edr", {"epsilon": 0.3, "per_length": True}),
+        ("lcss", {"epsilon": 0.3}),
         ("erp", {"gap": 1000.3, "cost": "squared"}),
         *((metric, {}) for metric in ("erp", "adtw", "ddtw", "wdtw", "frechet", "msm", "twe")),
     ],
     ids=label,
 )
-@given(collections(), windows, st.sampled_from([1, 1, 2, 4, 5]))
-def test_no_cheaper_table_exceeds_the_computed_distance(metric, options, series, window, run):
+@given(collections(), windows)
+def test_no_bound_exceeds_the_computed_distance(metric, options, series, window):
     job = checked_job(*series, metric, {"device": "cpu", **options, **window})
-    sides, kernels = [job.load(job.x), job.load(job.y)], job.engine.search_kernels()
-    run = run if tables.has_coarse_tables(job.traced) else 1
-    dtype = tables.bound_dtype(job.traced, job.greatest, *sides)
-    spec = tables.table_spec(job.traced, job.spec.window, run, dtype, job.greatest, *sides)
-    rounded = [side._replace(values=side.values.astype(dtype)) for side in sides]
-    bounds = job.engine.cross(
-        spec, *(kernels.ranges(side, job.traced.width, run) if run > 1 else side for side in rounded)
-    )
-    assert (bounds <= job.engine.cross(job.spec, *sides)).all()
+    tile = stages.Stages(job, job.load(job.x), job.load(job.y))
+    distances = tile.compute(tile.exact, None, None)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        prune_small_jobs(monkeypatch)
+        for stage in tile.bounds(job.greatest):
+            assert (tile.compute(stage, None, None) <= distances).all(), stage.kind
 
 
 def test_the_screen_is_tight_and_a_coarse_table_can_be_exact():
@@ -112,23 +110,6 @@ def test_windows_of_one_series_with_excluded_ranges_and_a_starting_cutoff(device
         assert search.visit(nearest, side, side, starts[:, None] + np.array([-2, 3])) > 0.5
         found = to_host(nearest.result()[1])[:, 0]
     np.testing.assert_array_equal(found, np.where(matrix.min(axis=1) <= cutoff, matrix.argmin(axis=1), NOBODY))
-
-
-@pytest.mark.parametrize(
-    ("metric", "options"),
-    [
-        *(("dtw", {"cost": cost}) for cost in ("squared", "absolute", "euclidean", "cosine")),
-        ("erp", {"gap": 0.3}),
-        ("edr", {"epsilon": 0.3, "per_length": True}),
-        ("lcss", {"epsilon": 0.3}),
-    ],
-    ids=label,
-)
-@given(collections(), windows)
-def test_the_search_bound_never_exceeds_the_computed_distance(metric, options, series, window):
-    job = checked_job(*series, metric, {"device": "cpu", **options, **window})
-    bounds = envelope_bounds(job.engine, job.traced, job.spec.window, job.load(job.x), job.load(job.y))
-    assert (bounds <= gd.cdist(*series, metric, device="cpu", **options, **window)).all()
 
 
 @pytest.mark.parametrize(("metric", "options"), [("dtw", {}), ("lcss", {"epsilon": 0.5})], ids=label)

@@ -40,6 +40,8 @@ from gpudist.rules.routine import Routine
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
 _DOUBLED_GAIN = 1.15  # the speed of a sweep with twice the lanes, when all are busy
 _LEAST_PRUNED_SECONDS = 2.4e-3  # of one core; a shorter search does not repay the fixed costs of pruning
+# Kernels poll for Ctrl-C, so a pruned tile can be large enough for its stages' fixed costs not to show.
+_PRUNED_TILES = {"most_kept_pairs": 2**20, "pruned_growth": 100, "pruned_grains": 24}
 _FEWEST_PATHS_IN_LANES = 4  # a group takes about as long as so many pairs do one by one
 _MOST_MOVES_BYTES = 2**24  # for a group; larger pairs go one by one, with checkpoints
 
@@ -70,7 +72,7 @@ class CpuEngine(Engine):
         least_seconds = 1e-4 * self.workers
         rate = _core_rate(spec)
         least, most = least_seconds * rate, max(0.02, least_seconds) * rate
-        return TileBudget(least, most, 2**18, 2**21, 2 * _lanes(spec), _LEAST_PRUNED_SECONDS * rate)
+        return TileBudget(least, most, 2**18, 2**21, 2 * _lanes(spec), _LEAST_PRUNED_SECONDS * rate, **_PRUNED_TILES)
 
     def cross(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if isinstance(spec, RoutineSpec):

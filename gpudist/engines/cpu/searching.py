@@ -54,18 +54,21 @@ class HostSearchKernels(SearchKernels):
         listed_byte=4e-11,
         prepared_value=6e-10,
         listed_slowdown=1,
-        coarsening=2,
+        are_low=True,
     )
 
     def nearest(self, queries: int, k: int, dtype: np.dtype, cutoff: float | np.ndarray = np.inf) -> Nearest:
         return HostNearest(queries, k, dtype, cutoff)
 
-    def ranges(self, series: Batch, width: int, spans: Spans | int) -> Batch:
+    def ranges(self, series: Batch, width: int, spans: Spans | int, *, with_points: bool = False) -> Batch:
         dtype, (shortest, count) = series.values.dtype, ranged_lengths(series, spans)
-        values, lengths = np.empty((series.size * count, 2 * width), dtype), np.empty(series.size, np.int32)
+        values, lengths = (
+            np.empty((series.size * count, (2 + with_points) * width), dtype),
+            np.empty(series.size, np.int32),
+        )
         where = (0, 0, spans) if isinstance(spans, int) else (*spans, 0)
         source, tails = (*series[:3], series.size, series.values.shape[1]), np.empty((series.longest, 2), dtype)
-        kernel = compiled(ranges, dtype, in_runs=isinstance(spans, int))
+        kernel = compiled(ranges, dtype, in_runs=isinstance(spans, int), with_points=with_points)
         call(kernel, (source, width, where, count, tails, values, lengths))
         return Batch(values, np.arange(0, len(values), count), lengths, shortest, count)
 

@@ -14,8 +14,8 @@ struct Range {
 extern "C" __global__ void __launch_bounds__(THREADS)
 ranges(const Real* __restrict__ values, const long long* __restrict__ starts, const int* __restrict__ lengths,
        long long size, int features, int width, const int* __restrict__ first, const int* __restrict__ last,
-       const int* __restrict__ groups, int group_count, int run, int count, Real* out, long long* out_starts,
-       int* out_lengths) {
+       const int* __restrict__ groups, int group_count, int run, int count, int with_points, Real* out,
+       long long* out_starts, int* out_lengths) {
     const long long thread = (long long)blockIdx.x * THREADS + threadIdx.x, series = thread / width / group_count;
     if (series >= size) return;
     const int feature = thread % width, group = thread / width % group_count, end = lengths[series] - 1;
@@ -26,7 +26,9 @@ ranges(const Real* __restrict__ values, const long long* __restrict__ starts, co
     const auto value = [&](int point) { return values[(starts[series] + point) * features + feature]; };
     const auto first_of = [&](int i) { return groups ? min(first[i], end) : i * run; };
     const auto last_of = [&](int i) { return groups ? min(last[i], end) : i + 1 < own_count ? i * run + run - 1 : end; };
-    const auto target = [&](int i) { return out + (series * count + i) * 2 * width + feature; };
+    const auto target = [&](int i) {
+        return out + ((series * count + i) * (2 + with_points) + with_points) * width + feature;
+    };
     const int begin = groups ? groups[group] : group, stop = groups ? groups[group + 1] : group + 1;
     const int shared = last_of(begin);
 
@@ -34,6 +36,7 @@ ranges(const Real* __restrict__ values, const long long* __restrict__ starts, co
     for (int i = begin, point = shared; i < stop; i++) {
         while (point < last_of(i)) point++, range.widen(value(point), value(point));
         target(i)[0] = range.low, target(i)[width] = range.high;
+        if (with_points) target(i)[-width] = value(i);
     }
     range = {value(shared), value(shared)};
     for (int i = stop - 1, point = shared; i >= begin; i--) {

@@ -29,7 +29,7 @@ class DeviceSearchKernels(SearchKernels):
         listed_byte=1e-12,
         prepared_value=2e-11,
         listed_slowdown=1.3,
-        coarsening=4,
+        are_low=False,
     )
 
     def __init__(self, engine: GpuEngine) -> None:
@@ -38,7 +38,7 @@ class DeviceSearchKernels(SearchKernels):
     def nearest(self, queries: int, k: int, dtype: np.dtype, cutoff: float | np.ndarray = np.inf) -> Nearest:
         return DeviceNearest(self._engine, k, np.full(queries, cutoff, dtype), self._spread)
 
-    def ranges(self, series: Batch, width: int, spans: Spans | int) -> Batch:
+    def ranges(self, series: Batch, width: int, spans: Spans | int, *, with_points: bool = False) -> Batch:
         xp, values, (shortest, count) = self._xp, series.values, ranged_lengths(series, spans)
         if isinstance(spans, int):
             tables, groups, run = [None] * 3, count, spans
@@ -47,9 +47,9 @@ class DeviceSearchKernels(SearchKernels):
             tables, run = [all_three[:count], all_three[count : 2 * count], all_three[2 * count :]], 0
             groups = len(all_three) - 2 * count - 1
         places = xp.empty(series.size, np.int64), xp.empty(series.size, np.int32)
-        out = Batch(xp.empty((series.size * count, 2 * width), values.dtype), *places, shortest, count)
+        out = Batch(xp.empty((series.size * count, (2 + with_points) * width), values.dtype), *places, shortest, count)
         source = *series[:3], np.int64(series.size), np.int32(values.shape[1]), np.int32(width)
-        arguments = *source, *tables, *np.array([groups, run, count], np.int32), *out[:3]
+        arguments = *source, *tables, *np.array([groups, run, count, with_points], np.int32), *out[:3]
         self._launch(variant("ranges", values.itemsize), ceil_div(series.size * groups * width, THREADS), *arguments)
         return out
 

@@ -22,6 +22,7 @@ def ranges(
     lengths: Int32s,
     *,
     in_runs: bool,
+    with_points: bool,
 ) -> None:
     """Each series has room for `count` points in `out`. `tails` is scratch memory: two values for each point.
 
@@ -57,5 +58,7 @@ def ranges(
                 since_stop.set(stop)
                 ends[0], ends[1] = since[0], since[1]
                 widen(ends, tails[2 * start], tails[2 * start + 1])
-            target = out.after((index * count + i) * 2 * width + feature)
+            target = out.after((index * count + i) * (2 + with_points) * width + feature)
+            if with_points:
+                target[0], target = values[i * series.features], target.after(width)
             target[0], target[width] = ends[0], ends[1]

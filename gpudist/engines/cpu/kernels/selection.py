@@ -1,7 +1,7 @@
 """Writes the loops that pick pairs out of a tile by their scores. `gpudist.engines.searching` says what each does."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -30,11 +30,20 @@ class ScoresArguments(NamedTuple):
     segments_step: Integer
 
     @contextmanager
-    def along(self, code: Function, row: Integer) -> Iterator[tuple[Integer, ir.Value]]:
-        """A loop that gives each position of a row, and its score."""
+    def along(
+        self, code: Function, row: Integer, limit: Callable[[], ir.Value] | None = None
+    ) -> Iterator[tuple[Integer, ir.Value]]:
+        """A loop that gives each position of a row, and its score. It may pass over those that are above the limit."""
         segment, values = self.segments.after(row * self.segments_step), self.values.after(row * self.row_step)
-        with code.loop(segment[0], segment[1]) as position:
-            yield position, values[position * self.step]
+        start, stop = code.variable(segment[0]), segment[1]
+        with code.loop_while(lambda: start < stop):
+            end, wanted = (start + code.lanes).at_most(stop) if limit else stop, code.variable(1)
+            if limit:
+                with code.when((self.step == 1) & (start + code.lanes <= stop)):
+                    wanted.set(code.compare(values.after(start, code.reals)[0], "<=", code.spread(limit())).any())
+            with code.when(wanted > 0), code.loop(start, end) as position:
+                yield position, values[position * self.step]
+            start.set(end)
 
 
 class Heaps(NamedTuple):
@@ -69,7 +78,10 @@ class Heaps(NamedTuple):
 def offer(
     code: Function, scores: ScoresArguments, candidates: Int64s, heaps: Heaps, cutoffs: Reals, *, by_column: bool
 ) -> None:
-    with code.loop(0, scores.height) as row, scores.along(code, row) as (position, distance):
+    with (
+        code.loop(0, scores.height) as row,
+        scores.along(code, row, None if by_column else lambda: cutoffs[row]) as (position, distance),
+    ):
         query = scores.columns[position] if by_column else row
         with code.when(code.compare(distance, "<=", cutoffs[query])):
             heaps.push(code, query, distance, candidates[row if by_column else scores.columns[position]])
@@ -82,7 +94,10 @@ def leaders(code: Function, scores: ScoresArguments, cutoffs: Reals, heap: Heaps
     with code.loop(0, scores.height) as row:
         with code.loop(0, heap.k) as place:
             heap.distances[place], heap.indices[place] = cutoffs[row], NOBODY
-        with scores.along(code, row) as (position, score), code.when(code.compare(score, "<=", heap.distances[0])):
+        with (
+            scores.along(code, row, lambda: heap.distances[0]) as (position, score),
+            code.when(code.compare(score, "<=", heap.distances[0])),
+        ):
             heap.push(code, 0, score, position)
         out.segments[2 * row] = count
         with code.loop(0, heap.k) as place, code.when(heap.indices[place] != NOBODY):
