@@ -157,7 +157,7 @@ TRIALS = [
     matrix(4.6, 512, "erp"),
     matrix(5, 511, steps="symmetric2"),
     matrix(6, 511, open_begin=True, open_end=True),
-    matrix(0.15, 511, steps="symmetricP1"),
+    matrix(3.5, 511, steps="symmetricP1"),
     matrix(35, 512, "lcss", epsilon=0.25),
     matrix(25, 512, "edr", epsilon=0.25),
     matrix(3, 512, channels=3),

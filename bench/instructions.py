@@ -62,6 +62,7 @@ JOBS = [
     *(Job("dtw", length, "float64") for length in (301, 512)),
     *(Job("dtw", length, options=options) for options in PATTERNS for length in (511, 2047)),
     Job("dtw", 511, band=52, options=PATTERNS[0]),
+    *(Job("dtw", 511, options=(("steps", name),)) for name in ("asymmetric", "symmetricP1", "symmetricP05")),
     Job("erp", 512),
     *(Job(metric, length) for metric in ("lcss", "edr") for length in (24, 128, 301, 512, 2000)),
     *(Job(metric, 512, "float64") for metric in ("lcss", "edr")),

@@ -215,6 +215,15 @@ def test_every_engine_gives_the_same_bits(device, options):
         assert_array_equal(found, gd.cdist(A, B, device="cpu", **given))
 
 
+@pytest.mark.parametrize("window", [{}, {"band": 2}, {"itakura": 3}], ids=label)
+def test_a_large_pattern_takes_the_general_gpu_kernel_over_several_launches(device, monkeypatch, window):
+    if device != "cpu":
+        monkeypatch.setattr("gpudist.engines.numba_cuda.launch.LAUNCH_SECONDS", 5e-6)
+    options = {"steps": gd.Steps([(1, 1), (1, 6), (5, 1), (0, 1)], [3, 0, 0, 3]), "open_end": 1, **window}
+    A, B = whole_numbers(0, [13, 8]), whole_numbers(1, [15])
+    assert_array_equal(gd.cdist(A, B, device=device, **options), cpu_ref.cdist(A, B, **options))
+
+
 def test_paths_are_the_same_on_every_engine(device):
     x, y = whole_numbers(0, [9, 12])
     for options in ({"steps": "symmetricP1", "open_end": True}, {"steps": "monotonic"}):

@@ -7,7 +7,7 @@ from gpudist.core.arrays import Array
 from gpudist.engines.base import Batch, Paths, RoutineSpec, Scan, Spec, TableSpec, bit_parallel_gain
 from gpudist.engines.card import WARP
 from gpudist.engines.checks import Kernel
-from gpudist.engines.cuda import lockstep, long_pair, paths, scan
+from gpudist.engines.cuda import layers, lockstep, long_pair, paths, scan
 from gpudist.engines.cuda.choice import choose, rank
 from gpudist.engines.cuda.costs import MOST_LAUNCH_CYCLES, MOST_SPARE_BYTES, Side, TileShape
 from gpudist.engines.cuda.cupy_engine import CupyEngine
@@ -137,8 +137,10 @@ class CudaEngine(CupyEngine):
 
 
 def _mostly_needs_general_kernel(spec: Spec) -> bool:
-    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or bool(spec.rule.sources)
+    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or layers.are_too_many(spec.rule)
 
 
 def _needs_general_kernel(spec: TableSpec, n: int, m: int) -> bool:
-    return bool(spec.rule.sources) or (spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m))
+    return layers.are_too_many(spec.rule) or (
+        spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m)
+    )

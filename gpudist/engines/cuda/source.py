@@ -11,6 +11,7 @@ from gpudist.core import spans
 from gpudist.core.window import Window
 from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
+from gpudist.rules.steps import NEIGHBOURS
 
 # A rule says where to fuse a multiply and an add. If the compiler chose too, the bits would differ from the CPU's.
 OPTIONS = ("--std=c++17", "--fmad=false")
@@ -56,6 +57,7 @@ class Variant(NamedTuple):
                 "NONNEGATIVE": int(rule.nonnegative),
                 "PARAMETERS": _parameter_count(rule),
                 "ENDS": int(rule.is_general),
+                "LAYERS": len(rule.layers),
             }
             slack = (*rule.ends.begin, *rule.ends.end) if rule.ends else (0, 0, 0, 0)
             macros |= dict(zip(("BEGIN_X", "BEGIN_Y", "END_X", "END_Y"), slack, strict=True))
@@ -96,8 +98,25 @@ def _parameter_count(rule: Rule) -> int:
 
 def _rule_functions(rule: Rule, more: dict[str, Expression]) -> str:
     functions = [_function(name, formula) for name, formula in (_formulas(rule) | more).items()]
+    functions += _layered_cell(rule) if rule.layers else []
     # Declared inside `operations`, the formulas find its `fma` and `sqrt` before the compiler's own.
     return "\n".join(["namespace operations::rule {", *functions, "}", "namespace rule = operations::rule;", ""])
+
+
+def _layered_cell(rule: Rule) -> list[str]:
+    """`cell`, which also turns `layers.left` into this cell's further layers. Every source must be a neighbour."""
+    names = {offset: name for name, offset in NEIGHBOURS.items()}
+    earlier = [f"layers.{names[at]}[{layer - 1}]" if layer else names[at] for layer, at in rule.sources]
+    arguments = "x, y, diag, up, left, totals, p, 0, earlier"
+    return [
+        *(_function(f"layer_{k}", formula) for k, formula in enumerate(rule.layers)),
+        "template <class X, class Y, class Layers>",
+        f"__device__ __forceinline__ Real layered_cell({_ARGUMENTS['cell']}, const Parameters& p, Layers& layers) {{",
+        f"    const Real earlier[] = {{{', '.join(earlier)}}};",
+        *(f"    layers.left[{k}] = layer_{k}({arguments});" for k in range(len(rule.layers))),
+        f"    return cell({arguments});",
+        "}",
+    ]
 
 
 def _function(name: str, formula: Expression) -> str:
@@ -105,10 +124,11 @@ def _function(name: str, formula: Expression) -> str:
     point_types = ", ".join(f"class {kind}" for kind in "XY" if f"{kind}&" in arguments)
     assignments = formula.assignments()
     lag = "Real lag" if formula.reads("lag") else "Real lag = 0"  # a kernel that lacks it must not compile
+    last = f"{lag}, const Real* earlier = nullptr"
     return "\n".join(
         [
             f"template <{point_types}>" if point_types else "",
-            f"__device__ __forceinline__ Real {name}({arguments}, const Parameters& p, {lag}) {{",
+            f"__device__ __forceinline__ Real {name}({arguments}, const Parameters& p, {last}) {{",
             "    const Real total = totals.first, second_total = totals.second;" if "Totals" in arguments else "",
             # A border does not depend on the other series' point, but may mention it.
             "    const auto& y = x; const Real total = 0;" if name == "left_border" else "",

@@ -19,10 +19,18 @@ constexpr int STEPS_PER_TURN = PREFETCH ? 2 : 1;
 constexpr int TOP_ROW = LEADING_GAPS ? -1 : 0;
 constexpr bool OPEN_END = END_X || END_Y;
 
-// One step's values in one column, aligned so that one instruction moves them.
+// One step's values in one column, aligned so that one instruction moves them. Those of a rule's further layers follow.
+constexpr int DEPTH = 1 + LAYERS;
 struct alignas(ROWS * REAL_BYTES < 16 ? ROWS * REAL_BYTES : 16) Edge {
-    Real rows[ROWS];
+    Real rows[ROWS * DEPTH];
 };
+
+#if LAYERS
+// The further layers of a cell's three neighbours, as it moves along a row.
+struct Layers {
+    Real diag[LAYERS], up[LAYERS], left[LAYERS];
+};
+#endif
 
 // Consecutive rows, of which the first begins a step.
 struct Span {
@@ -35,6 +43,9 @@ template <class Table> struct StripOf {
     XPoint x[ROWS];
     YPoint y[COLUMNS];
     Real above[COLUMNS], corner;  // the row before this step, and the cell to its left
+#if LAYERS
+    Real layers_above[COLUMNS][LAYERS], layers_corner[LAYERS];
+#endif
     Edge left;
     Lags lags;
     Real step_lags[COLUMNS + ROWS - 1];  // from the diagonal of a step's last row and first column on
@@ -48,7 +59,9 @@ template <class Table> struct StripOf {
     Edge fetched;  // infinite until the previous pass's first row, and stale after its last
     Real best_end;  // with an open end, the least score so far
 
-    __device__ __forceinline__ Edge& stored(int rows_down) const { return *(Edge*)(scratch + rows_down * neighbours); }
+    __device__ __forceinline__ Edge& stored(int rows_down) const {
+        return *(Edge*)(scratch + rows_down * neighbours * DEPTH);
+    }
 
     __device__ __forceinline__ void fetch(int step_row) {
         if (MULTIPASS && reads.holds(step_row)) fetched = stored(step_row - reads.first);
@@ -131,11 +144,32 @@ template <class Table> struct StripOf {
             if (CUTS && column - 1 < table.first_column(i)) value = infinity();
             if (!ENDS && column == 0 && row == TOP_ROW - r) (LEADING_GAPS ? value : diag) = 0;  // D(-1, -1)
             corner = value;
+#if LAYERS
+            Layers layers;
+#pragma unroll
+            for (int k = 0; k < LAYERS; k++) {
+                const bool is_outside = CUTS && column - 1 < table.first_column(i);
+                layers.diag[k] = layers_corner[k];
+                layers.left[k] = layers_corner[k] = is_outside ? infinity() : left.rows[(k + 1) * ROWS + r];
+            }
+#endif
             const unsigned mask = CUTS ? inside(table, i) : 0;
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
+#if LAYERS
+#pragma unroll
+                for (int k = 0; k < LAYERS; k++) layers.up[k] = layers_above[c][k];
+                value = rule::layered_cell(x[r], y[c], diag, above[c], value, FOLDED ? totals[r][c] : 0, p, layers);
+#pragma unroll
+                for (int k = 0; k < LAYERS; k++) {
+                    if (CUTS && !(mask >> c % 32 & 1)) layers.left[k] = infinity();
+                    layers.diag[k] = layers.up[k];
+                    right.rows[(k + 1) * ROWS + r] = layers_above[c][k] = layers.left[k];
+                }
+#else
                 const Real lag = step_lags[c - r + ROWS - 1];
                 value = rule::cell(x[r], y[c], diag, above[c], value, FOLDED ? totals[r][c] : 0, p, lag);
+#endif
 #if ENDS
                 if (may_start<MASKED>(i, c))
                     value = operations::min2(rule::first(x[r], y[c], FOLDED ? totals[r][c] : 0, p), value);
@@ -152,10 +186,10 @@ template <class Table> struct StripOf {
 
         if (MULTIPASS && writes.holds(row)) stored(row - writes.first) = right;
 #pragma unroll
-        for (int r = 0; r < ROWS; r++) {
+        for (int r = 0; r < ROWS * DEPTH; r++) {
             left.rows[r] = __shfl_up_sync(WHOLE_WARP, right.rows[r], 1, lanes);
             if ((MULTIPASS || !LEADING_GAPS) && leads) left.rows[r] = MULTIPASS ? fetched.rows[r] : infinity();
-            if (PREFETCH) x[r] = next_x[r];
+            if (PREFETCH && r < ROWS) x[r % ROWS] = next_x[r % ROWS];
         }
         row += ROWS;
         fetch(row + ROWS);

@@ -61,7 +61,7 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
     strip.reads = table.rows(first_column - 1, lane == 0 && first_column > 0);
     strip.writes = table.rows(last_column, lane == strip.lanes - 1 && !waiting && last_column < m - 1);
 #pragma unroll
-    for (int r = 0; r < ROWS; r++) strip.fetched.rows[r] = infinity();
+    for (int r = 0; r < ROWS * DEPTH; r++) strip.fetched.rows[r] = infinity();
     strip.fetch(strip.row);
     strip.left = strip.fetched;
     strip.fetch(strip.row + ROWS);
@@ -69,6 +69,11 @@ __device__ __forceinline__ void sweep(Strip& strip, const Table& table, int firs
     strip.begin_reading(table, strip.row);
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++) strip.above[c] = infinity();
+#if LAYERS
+#pragma unroll
+    for (int k = 0; k < COLUMNS * LAYERS; k++)
+        strip.layers_above[k / LAYERS][k % LAYERS] = strip.layers_corner[k % LAYERS] = infinity();
+#endif
 
 #if BANDED || BEGIN_Y || END_X
     // Masks are needed only until the band covers the strip, left border included, and again once it leaves.
@@ -129,7 +134,7 @@ wavefront(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
     strip.leads = __shfl_up_sync(WHOLE_WARP, lane, 1, lanes) == lane;
     const int place = threadIdx.x % WARP >> lane_bits;  // of this pair in its warp
     strip.neighbours = MULTIPASS ? __popc(__ballot_sync(WHOLE_WARP, !spare && lane == 0)) : 0;
-    strip.scratch = MULTIPASS ? pinned(scratch + (slot - place) * scratch_rows + place * ROWS) : scratch;
+    strip.scratch = MULTIPASS ? pinned(scratch + (slot - place) * scratch_rows + place * ROWS * DEPTH) : scratch;
 
     const int last_pass = !MULTIPASS ? 0 : spare ? -1 : (m - 1) / COLUMNS >> lane_bits;
     const int from = MULTIPASS ? min(warp_max(last_pass), passes_before - 1) : 0, until = MULTIPASS ? passes_after : 0;

@@ -22,6 +22,7 @@ from gpudist.engines.cuda.costs import (
 )
 from gpudist.engines.cuda.interleave import interleave, interleave_cycles
 from gpudist.engines.cuda.launch import launch
+from gpudist.engines.cuda.layers import by_neighbours
 from gpudist.engines.cuda.source import THREADS, Variant, by_value, radius_by_value
 from gpudist.engines.cuda.stage import staging
 from gpudist.rules.expressions import Expression
@@ -100,6 +101,11 @@ class Wavefront(Plan):
         return ceil_div(self.tile.y.longest, self.lanes * self.columns)
 
     @cached_property
+    def _depth(self) -> int:
+        """The values in a cell: its own, and those of a step pattern's further layers."""
+        return 1 + len(by_neighbours(self.tile.rule).layers)
+
+    @cached_property
     def banded(self) -> bool:
         return self.tile.banded
 
@@ -113,7 +119,7 @@ class Wavefront(Plan):
         tile = self.tile
         if tile.rule.fold:
             return folded_rows(tile)
-        return 4 if self.multipass and tile.rule.x_features == 1 else 2
+        return 4 if self.multipass and tile.rule.x_features == self._depth == 1 else 2
 
     @property
     def prefetches(self) -> bool:
@@ -126,8 +132,9 @@ class Wavefront(Plan):
         tile, rule = self.tile, self.tile.rule
         if rule.fold:
             return MOST_REGISTERS if tile.card.capability >= MORE_REGISTERS_FROM else MOST_LIGHT_REGISTERS
-        each_row = rule.x_features + self.prefetches + 1 + 2 * self.multipass
-        values = self.columns * (rule.y_features + 1) + self.rows * each_row
+        each_row = rule.x_features + self.prefetches + (1 + 2 * self.multipass) * self._depth
+        layers_above = sum(by_neighbours(rule).rows_back[1:]) if rule.sources else 0
+        values = self.columns * (rule.y_features + 1 + layers_above) + self.rows * each_row
         # Beyond DTW's three instructions, a light cell leaves results that its neighbours share.
         shared = self.prefetches * self.columns * (tile.instructions(rule.cell) - 3) / 8
         if not self.prefetches and _has_one_gap_cost(rule.cell):
@@ -162,7 +169,7 @@ class Wavefront(Plan):
             "PREFETCH": self.prefetches,
             "RESIDENT_BLOCKS": self._resident_blocks,
         }
-        return Variant("wavefront", self.tile.itemsize, self.tile.rule, tuple(settings.items()))
+        return Variant("wavefront", self.tile.itemsize, by_neighbours(self.tile.rule), tuple(settings.items()))
 
     @property
     def cells_per_turn(self) -> int:
@@ -199,10 +206,13 @@ class Wavefront(Plan):
 
     @property
     def scratch_rows(self) -> int:
-        """The most rows in which a column meets the band, in whole steps, with one more for the top border."""
+        """The most rows in which a column meets the band, in whole steps, with one more for the top border.
+
+        Each counts once for every layer.
+        """
         if self.passes == 1:
             return 0
-        return (ceil_div(self.tile.tallest_column, self.rows) + 1) * self.rows
+        return (ceil_div(self.tile.tallest_column, self.rows) + 1) * self.rows * self._depth
 
     @cached_property
     def _heaviest_pass(self) -> Load:
@@ -249,9 +259,10 @@ class Wavefront(Plan):
             x_lines = x_loads * lanes
         y_reads = steps if rule.fold else passes
 
-        step = rows * columns * tile.instructions(tile.rule.cell) + x_loads + rows * (3 + 4 * tile.words) + 3
+        cell = tile.instructions(rule.cell) + len(rule.layers)
+        step = rows * columns * cell + x_loads + rows * (3 + 4 * tile.words * self._depth) + 3
         step += 8 * self.multipass
-        masking = rows * (columns * (tile.words + 0.25) + 10)
+        masking = rows * (columns * (tile.words * self._depth + 0.25) + 10)
         set_up = 60 + columns * (2 + tile.words)
         instructions = steps * step + masked * masking + passes * set_up + y_reads * y_loads
         # Pairs of unlike lengths are at different steps of their scratch, and so in different lines.

@@ -52,6 +52,7 @@ def test_every_kernel_family_compiles(architecture):
         (Job("adtw", 3000, "float64"), 10.5),
         *((Job("dtw", 2047, options=options), 4.6) for options in PATTERNS),
         (Job("dtw", 511, band=52, options=PATTERNS[0]), 4.6),
+        (Job("dtw", 511, options=(("steps", "symmetricP1"),)), 6.2),
         (Job("erp", 512), 5.7),
         (Job("edr", 512), 0.8),
         (Job("lcss", 512), 0.5),

@@ -12,6 +12,7 @@ from gpudist.core.window import LOCKSTEP, window_from
 from gpudist.engines.cuda import band, lockstep
 from gpudist.engines.cuda.band import Band
 from gpudist.engines.cuda.wavefront import Wavefront
+from gpudist.rules.patterns import Steps
 from tests.engines.cuda.cases import Case
 
 # One rule with infinite borders and one whose borders are running sums.
@@ -125,6 +126,8 @@ def test_wavefront_stages_short_pairs(cupy, metric, points):
         ({"open_begin": True, "open_end": True}, 1),
         ({"open_begin": (9, 0), "open_end": (5, 0), "steps": "monotonic"}, 17),
         ({"open_begin": (3, 10), "open_end": (99, 6), "steps": "symmetric2", "per_length": True}, 2),
+        ({"steps": "symmetricP05", "open_begin": 9, "open_end": 9}, 1),
+        ({"steps": Steps([(1, 1), (1, 3), [(2, 1), (1, 0)], (0, 1)], penalties=[0, 0, 0, 9])}, 1),
     ],
     ids=str,
 )
