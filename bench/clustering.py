@@ -39,8 +39,27 @@ def beside_tslearn():
     yield Row("the same: inertia per series, from one start", f"{inertia:.4f}", beside, ratio, "at most 1")
 
 
+def soft_beside_tslearn():
+    X, iterations = walks(1000, 128, 5) / 8, 2
+    model = gd.estimators.KMeans(CLUSTERS, metric="soft_dtw", init=X[:CLUSTERS], max_iter=iterations, tol=0)
+    model.set_params(device="cpu", threads=1)
+    our_iteration, peers = seconds(lambda: model.fit(X), 1) / iterations, {}
+    if installed("tslearn"):
+        from tslearn.clustering import TimeSeriesKMeans
+
+        TimeSeriesKMeans(2, metric="softdtw", max_iter=1, random_state=0).fit(X[:20])  # compiles
+        peer = TimeSeriesKMeans(CLUSTERS, metric="softdtw", init=X[:CLUSTERS, :, None].copy(), max_iter=iterations)
+        peers["tslearn"] = timed_fit(peer, X) / peer.n_iter_
+        theirs = gd.cdist(X, peer.cluster_centers_, "soft_dtw").min(axis=1).mean()
+        yield Row(
+            "soft k-means: mean distance to the centres", f"{model.inertia_ / len(X):.3f}", f"tslearn {theirs:.3f}"
+        )
+    yield versus("soft k-means, 1,000 x 128, k = 10, one thread: an iteration", our_iteration, peers, "30x tslearn")
+
+
 def rows():
     yield from beside_tslearn()
+    yield from soft_beside_tslearn()
     X = walks(300_000, 48, 2)
     for device in ["cpu", "cuda"] if has_gpu() else ["cpu"]:
         ours(device=device).fit(X[:1000])

@@ -85,10 +85,10 @@ __all__ = [
 ]
 
 
-_SUBMODULES = ("datasets", "estimators", "vocabulary")
+_SUBMODULES = ("datasets", "estimators", "torch", "vocabulary")
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in _SUBMODULES:  # on first use, since `estimators` loads scikit-learn
+    if name in _SUBMODULES:  # on first use, since two of them load scikit-learn and torch
         return import_module(f"gpudist.{name}")
     raise AttributeError(f"module 'gpudist' has no attribute {name!r}")

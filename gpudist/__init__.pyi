@@ -3,7 +3,7 @@
 """Fast, exact distances between time series, with the same results on GPUs and CPUs."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from gpudist import datasets as datasets, estimators as estimators, vocabulary as vocabulary
+from gpudist import datasets as datasets, estimators as estimators, torch as torch, vocabulary as vocabulary
 from gpudist.alignment.exact import Alignment as Alignment, Alignments as Alignments
 from gpudist.alignment.warping import warp as warp
 from gpudist.core.annotations import Client, CollectionLike as CollectionLike, FilePath, Floats, SeriesLike as SeriesLike, SupportsArray, Tensor, csr_array
@@ -307,12 +307,13 @@ def align_paired(
 
 @overload
 def barycenter(
-    X: Tensor | Sequence[Tensor], metric: Literal['dtw', 'euclidean'] | str = 'dtw', *,
-    weights: ArrayLike | None = None, length: int | None = None, init: SeriesLike | None = None, max_iter: int = 30,
-    tol: float = 1e-05, seed: int = 0, band: int | None = None, band_fraction: float | None = None,
-    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
-    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-    progress: bool | None = None
+    X: Tensor | Sequence[Tensor], metric: Literal['dtw', 'soft_dtw', 'soft_dtw_divergence',
+    'euclidean'] | str = 'dtw', *, weights: ArrayLike | None = None, length: int | None = None,
+    init: SeriesLike | None = None, max_iter: int = 30, tol: float = 1e-05, seed: int = 0, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, penalty: float | None = None,
+    gamma: float | None = None
 ) -> Tensor:
     """A series whose summed distance to those of X, with no root, is a local minimum, as (time,) or (time, channels).
 
@@ -334,9 +335,14 @@ def barycenter(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
 
     Metrics:
         dtw: Dynamic time warping: the root of the summed squares along the best path.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
         euclidean: The root of the summed squared differences.
 
     >>> barycenter([[0, 2, 0, 0], [0, 0, 4, 0]])
@@ -344,11 +350,12 @@ def barycenter(
     """
 @overload
 def barycenter(
-    X: CollectionLike, metric: Literal['dtw', 'euclidean'] | str = 'dtw', *, weights: ArrayLike | None = None,
-    length: int | None = None, init: SeriesLike | None = None, max_iter: int = 30, tol: float = 1e-05,
-    seed: int = 0, band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
-    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
-    channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None
+    X: CollectionLike, metric: Literal['dtw', 'soft_dtw', 'soft_dtw_divergence', 'euclidean'] | str = 'dtw', *,
+    weights: ArrayLike | None = None, length: int | None = None, init: SeriesLike | None = None, max_iter: int = 30,
+    tol: float = 1e-05, seed: int = 0, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
+    progress: bool | None = None, penalty: float | None = None, gamma: float | None = None
 ) -> Floats:
     """A series whose summed distance to those of X, with no root, is a local minimum, as (time,) or (time, channels).
 
@@ -370,9 +377,14 @@ def barycenter(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
 
     Metrics:
         dtw: Dynamic time warping: the root of the summed squares along the best path.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
         euclidean: The root of the summed squared differences.
 
     >>> barycenter([[0, 2, 0, 0], [0, 0, 4, 0]])

@@ -31,6 +31,8 @@ def run_page(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_work(page, tmp_path, monkeypatch):
+    if "import torch" in page.read_text("utf-8"):
+        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     with mock.patch.dict(METRICS):  # a page may define measures
         run_page(page)

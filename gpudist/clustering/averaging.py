@@ -77,8 +77,8 @@ class Averager:
             series, against, goal.metric, goal.options, repeats=repeats, small_kernels=_KERNELS
         )
         self.goal, self.weights = goal, np.ones(len(series)) if goal.weights is None else goal.weights
-        # Whether a step leaves its centres short of the best ones for their series, so that more steps pay.
-        self.creeps = job.table_spec.rule.warps
+        # Whether its steps are DBA's, which leave the centres well short of the best ones for their series.
+        self.creeps = job.table_spec.rule.warps and bool(job.table_spec.rule.offers)
         self.progress, job.progress = job.progress, False  # a bar belongs to the whole fit, not to each pass
         with job.on_input_gpu():
             ordered = series.by_length()
@@ -162,7 +162,11 @@ class Averager:
         self._for_each_part(work, centres)
         return labels, distances
 
-    def step(self, centres: Centres, labels: np.ndarray) -> tuple[Centres, float]:
+    def step(self, centres: Centres, labels: np.ndarray) -> Centres:
+        """Moves each centre so that its series' summed distance does not rise."""
+        return self._dba_step(centres, labels)[0]
+
+    def _dba_step(self, centres: Centres, labels: np.ndarray) -> tuple[Centres, float]:
         """Moves each point of a centre to the mean of those that its series align with it.
 
         Also gives the series' summed distance before the move, which the move cannot raise.
@@ -194,7 +198,7 @@ class Averager:
         """The centres, once a step lowers the summed distance by less than the share `tol`."""
         before = np.inf
         for _ in range(max_iter if self.creeps else 1):
-            centres, total = self.step(centres, labels)
+            centres, total = self._dba_step(centres, labels)
             advance(1)
             if before - total <= tol * total:
                 break

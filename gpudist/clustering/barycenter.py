@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpudist.clustering.averaging import Averager, Goal, laid_out
+from gpudist.clustering.soft import SoftAverager
 from gpudist.core import intake
 from gpudist.core.annotations import CollectionLike, Floats, SeriesLike
 from gpudist.core.arrays import device_of, move, to_host
@@ -16,7 +17,7 @@ from gpudist.core.limits import MAX_LENGTH
 from gpudist.core.scalars import one_of, optional_flag, real_number, whole_number
 from gpudist.measures import METRICS
 from gpudist.measures.options import OPTIONS, SHARED_OPTIONS
-from gpudist.measures.registry import AVERAGEABLE
+from gpudist.measures.registry import AVERAGEABLE, SOFT
 from gpudist.runtime.checking import check_option_names
 from gpudist.runtime.progress import progress_bar
 from gpudist.runtime.signatures import takes_options
@@ -76,7 +77,7 @@ def barycenter(
 
 
 def averager_for(series: Collection, start: Collection | None, count: int, goal: Goal) -> Averager:
-    return Averager(series, start, count, goal)
+    return (SoftAverager if goal.metric in SOFT else Averager)(series, start, count, goal)
 
 
 def checked_goal(subject: str, metric: Any, length: Any, options: dict[str, Any]) -> Goal:

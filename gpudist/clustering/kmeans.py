@@ -60,7 +60,7 @@ def cluster(
         centres = best.centres
         for _ in range(max(_STEPS, _FIRST_STEPS // iteration) if averager.creeps else 1):
             start = centres if plain else _extrapolated(centres, earlier, averager.largest)
-            earlier, (centres, _) = centres, averager.step(start, best.labels)
+            earlier, centres = centres, averager.step(start, best.labels)
         found = _assigned(averager, centres)
         stalled = best.inertia - found.inertia <= tol * abs(best.inertia)
         best = min(found, best, key=lambda clustering: clustering.inertia)._replace(iterations=iteration)

@@ -34,18 +34,24 @@ class KMeans(_KMeans):
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            soft_dtw_divergence (default 1.0).
 
     Metrics:
         dtw: Dynamic time warping: the root of the summed squares along the best path.
+        soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+        soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
         euclidean: The root of the summed squared differences.
     """
     def __init__(
-        self, n_clusters: int = 8, *, metric: Literal['dtw', 'euclidean'] | str = 'dtw', length: int | None = None,
-        init: str | CollectionLike = 'k-means++', n_init: int = 1, max_iter: int = 100, tol: float = 1e-05,
-        random_state: int | RandomState | None = 0, band: int | None = None, device: Literal['auto', 'cpu', 'cuda',
-        'numba-cuda'] | str = 'auto', band_fraction: float | None = None, itakura: float | None = None,
-        dtype: DTypeLike | None = None, channels_first: bool | None = None, threads: int | None = None,
-        progress: bool | None = None
+        self, n_clusters: int = 8, *, metric: Literal['dtw', 'soft_dtw', 'soft_dtw_divergence',
+        'euclidean'] | str = 'dtw', length: int | None = None, init: str | CollectionLike = 'k-means++',
+        n_init: int = 1, max_iter: int = 100, tol: float = 1e-05, random_state: int | RandomState | None = 0,
+        band: int | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str = 'auto',
+        band_fraction: float | None = None, itakura: float | None = None, dtype: DTypeLike | None = None,
+        channels_first: bool | None = None, threads: int | None = None, progress: bool | None = None,
+        penalty: float | None = None, gamma: float | None = None
     ) -> None:
         """k-means with `gpudist.barycenter`'s averages. `inertia_` is the summed distance to them, with no root.
 
@@ -66,9 +72,14 @@ class KMeans(_KMeans):
             channels_first: whether a series is (channels, time), and not (time, channels).
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+            penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+                soft_dtw_divergence (default 1.0).
 
         Metrics:
             dtw: Dynamic time warping: the root of the summed squares along the best path.
+            soft_dtw: Soft-DTW: a smooth minimum over all paths of the summed costs. It has no root, and may be negative.
+            soft_dtw_divergence: The soft-DTW divergence: soft-DTW less the mean of each series' soft-DTW with itself.
             euclidean: The root of the summed squared differences.
         """
 

@@ -34,11 +34,12 @@ METRICS = dict(BUILT_IN)  # `define` adds to it
 # The measures that some calls are limited to, for those calls' signatures. A test holds each list to its call.
 TAKING_WINDOWS = [name for name, measure in BUILT_IN.items() if measure.window is None]
 SOFT = [build.__name__ for build in _SOFT]
+DIVERGENCE_OF = {"soft_dtw_divergence": "soft_dtw"}  # for callers that can compute a series' own term just once
 WITH_GRADIENTS = ["dtw", *SOFT]
 WITH_PATHS = [name for name in TAKING_WINDOWS if name not in SOFT]
 OF_ANY_LENGTH = ["dtw", "adtw"]  # for subsequence search: a cell adds its cost, wherever in the table it lies
 SYMMETRIC = [name for name in BUILT_IN if name != "spade"]
-AVERAGEABLE = ["dtw", "euclidean"]
+AVERAGEABLE = ["dtw", "soft_dtw", "soft_dtw_divergence", "euclidean"]
 SEARCHABLE = [name for name in BUILT_IN if name not in ("spade", "tquest")]
 
 

@@ -72,8 +72,8 @@ class _Exchange:
             return value
         if value.requires_grad:
             raise ValueError(
-                "a tensor requires gradients, but gpudist computes none, so they would be lost without notice. "
-                "Pass tensor.detach()."
+                "a tensor requires gradients, which this call would lose without notice. "
+                "Use gpudist.torch, whose calls keep them, or pass tensor.detach()."
             )
         if value.layout != self._torch.strided or value.is_nested:
             raise TypeError("sparse and nested tensors are not supported; pass a dense tensor or a list of them")
