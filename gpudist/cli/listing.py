@@ -1,6 +1,7 @@
 """Results that are a table: its first rows are printed, and all of them go to a file or into the JSON."""
 
 import argparse
+import math
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -42,6 +43,8 @@ def listing(
     if count > _PRINTED_ROWS:
         lines["rows"] += f", of which the first {_PRINTED_ROWS} follow; -o FILE writes them all"
     table = tabulated([list(columns), *(list(map(_shown, row)) for row in islice(rows(), _PRINTED_ROWS))])
+    # JSON has no infinity.
+    columns = {name: [None if cell == math.inf else cell for cell in cells] for name, cells in columns.items()}
     return Result(f"{aligned(lines)}\n\n{table}", fields | {"output": None, "columns": columns})
 
 

@@ -141,3 +141,9 @@ def test_bad_input(run, line, expected):
     status, _, err = run(line)
     assert status == 2
     assert expected in err
+
+
+def test_json_gives_null_for_a_neighbour_with_no_path(run):
+    Path("ragged.csv").write_text("0.5,2,3\n1.5,2,3,4,5,6,7,8\n0.5,2,3\n")
+    found = run("knn ragged.csv -k 2 --steps asymmetric --no-labels --json").json
+    assert found["columns"]["distance"][:2] == [0, None]
