@@ -116,6 +116,15 @@ def one_pair(call, length, most_seconds):
     return Trial(f"{call.__name__}, {length:,} points, from NumPy", duration(most_seconds), run)
 
 
+def soft_pairs(call, gcups):
+    def run(gpu):
+        X, Y = gpu.walks(256, 1024, 1), gpu.walks(256, 1024, 2)
+        rate = 256 * 1024**2 / gpu.seconds(lambda: call(X, Y, "soft_dtw", device="cuda"), repeats=10) / 1e9
+        return Outcome(f"{rate:.0f} GCUPS", rate >= gcups)
+
+    return Trial(f"{call.__name__} of soft_dtw, 256 pairs of length 1,024", f"{gcups} GCUPS", run)
+
+
 def _checking(work, call, count, length):
     """The call with its checks, the first among them, beside the same call with none."""
 
@@ -154,6 +163,8 @@ TRIALS = [
     *(matrix(5.5, length) for length in (24, 37, 150, 701, 1301, 5003, 20_000)),
     pruning("Two-Patterns", 1 / 3, lambda count, seed: datasets.two_patterns(count, seed).series),
     pruning("white noise", 1.15, lambda count, seed: np.random.default_rng(seed).standard_normal((count, 128))),
+    soft_pairs(gd.paired, 400),
+    soft_pairs(gd.gradient, 100),
     matrix(4.6, 512, "erp"),
     matrix(5, 511, steps="symmetric2"),
     matrix(6, 511, open_begin=True, open_end=True),

@@ -15,10 +15,13 @@ from cuda.bindings import nvrtc
 
 from gpudist.core.window import window_from
 from gpudist.engines.card import Card
+from gpudist.engines.cuda import gradients
 from gpudist.engines.cuda.choice import choose
 from gpudist.engines.cuda.costs import Plan, Side, TileShape
 from gpudist.engines.cuda.source import OPTIONS, Variant
 from gpudist.measures import configure
+from gpudist.measures.derivatives import gradient_rule
+from gpudist.measures.record import Space
 
 H100 = Card("H100", (9, 0), 132, 1_980_000, 2, 80 << 30)
 CELLS_PER_TILE = 10**12  # a fraction of a second, and enough pairs to fill the card
@@ -64,6 +67,8 @@ JOBS = [
     Job("dtw", 511, band=52, options=PATTERNS[0]),
     *(Job("dtw", 511, options=(("steps", name),)) for name in ("asymmetric", "symmetricP1", "symmetricP05")),
     Job("erp", 512),
+    *(Job("soft_dtw", 1024, dtype) for dtype in ("float32", "float64")),
+    Job("soft_dtw", 1024, paired=True, count=16),
     *(Job(metric, length) for metric in ("lcss", "edr") for length in (24, 128, 301, 512, 2000)),
     *(Job(metric, 512, "float64") for metric in ("lcss", "edr")),
     *(Job(metric, n, band=band) for metric in ("lcss", "edr") for n, band in ((512, 5), (512, 52), (5003, 500))),
@@ -107,6 +112,11 @@ def disassemble(cubin: bytes) -> str:
 def hot_loop(listing: str, plan: Plan) -> list[str]:
     """The opcodes of the shortest loop that subtracts points and is long enough to compute a turn's cells."""
     least = 0 if plan.variant.kernel == "edits" else 2 * plan.cells_per_turn
+    return min((loop for loop in loops_of(listing) if len(loop) >= least and {"FADD", "DADD"} & set(loop)), key=len)
+
+
+def loops_of(listing: str) -> list[list[str]]:
+    """The opcodes of each loop."""
     labels: dict[str, int] = {}
     opcodes, loops = [], []
     # Code after the last exit is reached only by warps that have diverged, and its jumps back are no loops.
@@ -117,7 +127,7 @@ def hot_loop(listing: str, plan: Plan) -> list[str]:
             opcodes.append(opcode[1])
             if (target := re.search(r"BRA.*\((\.L_x_\d+)\)", line)) and target[1] in labels:
                 loops.append(opcodes[labels[target[1]] :])
-    return min((loop for loop in loops if len(loop) >= least and {"FADD", "DADD"} & set(loop)), key=len)
+    return loops
 
 
 class Counts(NamedTuple):
@@ -135,6 +145,23 @@ def count(plan: Plan) -> Counts:
     return Counts(len(loop) / plan.cells_per_turn, registers, spills)
 
 
+def gradient_listing(metric: str, dtype: str, channels: int, threads: int, backward: bool, architecture: int) -> str:
+    rule, parameters = gradient_rule(metric, Space(channels, np.dtype(dtype)), ())
+    variant = gradients.variant(rule, parameters.itemsize, threads, backward=backward)
+    return disassemble(compile_variant(variant, architecture))
+
+
+def print_gradients() -> None:
+    print("\n| Gradient | Down | Down again | Back | Registers | Spills |\n|---|--:|--:|--:|--:|--:|")
+    for metric, dtype in ("soft_dtw", "float32"), ("soft_dtw", "float64"), ("dtw", "float32"):
+        listings = [gradient_listing(metric, dtype, 1, 32, backward, 90) for backward in (False, True)]
+        # A step of a sweep is a loop with one barrier.
+        steps = [loop for each in listings for loop in loops_of(each) if sum("BAR" in opcode for opcode in loop) == 1]
+        registers = max(int(number) for number in re.findall(r"\bR(\d+)", "".join(listings))) + 1
+        spills = len(re.findall(r"\b(?:LDL|STL)", "".join(listings)))
+        print("|", " | ".join(map(str, [f"{metric}, {dtype}", *map(len, steps), registers, spills])), "|", flush=True)
+
+
 def main() -> None:
     print("| Measure | Length | Kernel | Hot loop | With padding | Registers | Spills |\n|---|--:|---|--:|--:|--:|--:|")
     for job in JOBS:
@@ -146,6 +173,7 @@ def main() -> None:
         charged = per_cell * plan.computed_cells / job.cells
         row = [", ".join(details), job.length, plan, f"{per_cell:.2f}", f"{charged:.2f}", registers, spills]
         print("|", " | ".join(map(str, row)), "|", flush=True)
+    print_gradients()
 
 
 if __name__ == "__main__":

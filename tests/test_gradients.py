@@ -8,7 +8,7 @@ import pytest
 import cpu_ref
 import gpudist as gd
 from gpudist.core.arrays import to_host
-from gpudist.engines.cpu.kernels import blocks
+from gpudist.engines.cpu.kernels import gradients as on_cpu_kernels
 from tests.cases import WINDOWS, label, walks
 from tests.soft_cases import FROM_TSLEARN, WAVES, X, Y
 from tests.tiling import use_small_tiles
@@ -35,7 +35,7 @@ def flat(found):
 
 @pytest.fixture
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "LEAST_SIDE", 8)
+    monkeypatch.setattr(on_cpu_kernels, "LEAST_SIDE", 8)
 
 
 @both_libraries
@@ -137,7 +137,7 @@ def test_float32_keeps_its_digits_under_large_totals(scale, gamma):
 def test_neither_blocks_nor_runs_nor_other_pairs_change_a_bit(window, monkeypatch):
     A, B = (noise(seed, range(30, 100, 2), dtype=np.float32) for seed in (10, 11))
     together = flat(gd.gradient(A, B[::-1], device="cpu", **window))
-    monkeypatch.setattr(blocks, "LEAST_SIDE", 8)
+    monkeypatch.setattr(on_cpu_kernels, "LEAST_SIDE", 8)
     use_small_tiles(monkeypatch, most_values=1000)
     np.testing.assert_array_equal(flat(gd.gradient(A, B[::-1], device="cpu", **window)), together)
 

@@ -173,7 +173,7 @@ class Engine(ABC):
 
     @abstractmethod
     def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
-        """`paired` with its gradients. No series of a batch overlap, and `shapes` has each (n, m), on the host.
+        """`paired` with its gradients. A batch's series lie end to end, and `shapes` has each (n, m), on the host.
 
         Where the rule reads costs, x and y are one batch of matrices, row by row, and the result's x and y are one too.
         """

@@ -18,6 +18,8 @@ from gpudist.engines.base import (
     Batch,
     DeviceError,
     GpuFault,
+    Gradients,
+    GradientSpec,
     Paths,
     RoutineSpec,
     Scan,
@@ -41,6 +43,7 @@ WORK_PER_CHECKING = 200  # after a slow check, the card works so many times as l
 # width and of the difference between its lengths.
 KEPT_DIAGONALS = 1024
 FEWEST_POINTS = 64
+MOST_GRADIENT_POINTS = 300  # of each series of a checked gradient: several blocks, and about MOST_WORK
 ROUTINE_TOLERANCE = 1e-6  # relative; docs/measures.md says why these measures' last bits depend on the device
 
 WAY_ON = 'device="cpu" gives the right result without this GPU. `gpudist check` on your data shows how far off it is.'
@@ -133,6 +136,24 @@ class Checker:
             found = [to_host(part) for part in self.run(kernel, spec, few_x, few_y, columns[-few_x.size :])]
             self.submit(kernel, _same_scans, Scan(*found), spec, *sample, edges, finds_starts)
         return self.run(kernel, spec, x, y, columns)
+
+    def gradients(
+        self, kernel: Kernel, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch, *, rate: float
+    ) -> Gradients:
+        """A check takes the last pair. If that is too long, the kernel also runs on its beginnings, which are checked."""
+        results: Gradients = self.run(kernel, spec, shapes, x, y)
+        work = len(shapes) * spec.window.cells(*shapes.max(axis=0).tolist()) * spec.rule.table.operations
+        if self._is_due(kernel, work / rate):
+            xp, shape, checked = module_of(x.values), shapes[-1:].clip(max=MOST_GRADIENT_POINTS), results
+            pair = [_last_points(spec, side.values, shapes[-1], shape[0], k) for k, side in enumerate((x, y))]
+            batches = [Batch(points, np.zeros(1, np.int64), None, 0, 0) for points in pair]
+            expected = self._on_cpu(CpuEngine(1).gradients, spec, shape, *batches)
+            if (shape != shapes[-1]).any():
+                copies = (Batch(xp.asarray(each.values), xp.asarray(each.starts), None, 0, 0) for each in batches)
+                checked = self.run(kernel, spec, shape, *copies)
+            found = [to_host(part[-count:]) for part, count in zip(checked, (1, *map(len, pair)), strict=True)]
+            self.submit(kernel, lambda: _same_gradients(found, expected.result()))
+        return results
 
     def submit(self, kernel: Kernel, compare: Callable[..., bool], *host_data: Any) -> None:
         """`compare` raises WrongResultError, or says whether a wrong kernel could have been noticed on this data."""
@@ -275,6 +296,23 @@ def _rounding_near_zero(x: Batch, y: Batch) -> float:
     points = np.concatenate([x.values, y.values], dtype=np.float64)
     *_, second, widest = sorted([0.0, 0.0, *(np.ptp(points, axis=0).tolist() if len(points) else ())])
     return 64 * float(np.finfo(np.float64).eps) * widest * max(second, x.longest + y.longest)
+
+
+def _last_points(spec: GradientSpec, values: Array, shape: np.ndarray, kept: np.ndarray, side: int) -> np.ndarray:
+    """A copy of the beginning of a batch's last series, or of the first rows and columns of its last matrix."""
+    (n, m), (rows, columns) = shape.tolist(), kept.tolist()
+    if spec.rule.reads_costs:
+        return to_host(values[-n * m :][: rows * m]).reshape(rows, m)[:, :columns].reshape(-1, 1).copy()
+    return to_host(values[-(n, m)[side] :][: (rows, columns)[side]])
+
+
+def _same_gradients(found: list[np.ndarray], on_cpu: Gradients) -> bool:
+    if not np.isfinite(found[0]).any() and not np.isfinite(on_cpu.distances).any():
+        return False
+    for ours, expected in zip(found, on_cpu, strict=True):
+        if (differs := (ours != expected) & ~(np.isnan(ours) & np.isnan(expected))).any():
+            raise WrongResultError(ours[differs][0], expected[differs][0])
+    return bool(on_cpu.x.any())
 
 
 def _same_paths(found: list[tuple[float, np.ndarray]], on_cpu: Paths) -> bool:

@@ -23,7 +23,7 @@ from gpudist.rules.tracer import Tracer
 # slow. Even over 2 ** 16 rows, what is dropped stays below one rounding of 1.
 _FEWEST_VISITS = {np.dtype(np.float32): 2.0**-42, np.dtype(np.float64): 2.0**-72}
 
-_TOTAL, _VALUE = Term("total"), Term("value")
+_TOTAL, _VALUE, _GIVEN = Term("total"), Term("value"), Term("diag")
 _DIFFERENCE = Term("x", literal=0) - Term("y", literal=0)
 _SIGN = select(_DIFFERENCE <= 0, select(_DIFFERENCE >= 0, 0, -1), 1)
 
@@ -68,13 +68,13 @@ def gradient_rule(
     formula, border, finish = trace(cell.cell), trace(as_term(math.inf)), trace(sqrt(_VALUE) if rooted else _VALUE)
     fold = None if parts.fold is None else trace(parts.fold)
     rule = GradientRule(
-        table=Rule(formula, steps, formula, border, border, finish, features, features, fold, features * bool(fold)),
+        table=Rule(formula, steps, border, border, border, finish, features, features, fold, features * bool(fold)),
         remainder=trace(cell.remainder),
         shares=(trace(cell.shares[0]), trace(cell.shares[1]), trace(cell.shares[2])),
-        seed=trace(_slope_of_root(_VALUE, 0.5) if rooted else select(largest >= _VALUE, 1, 0)),
+        seed=trace(_slope_of_root(_GIVEN, 0.5) if rooted else select(_GIVEN <= largest, 1, 0)),
         visits=trace(cell.visits),
-        weight=trace(_VALUE * parts.slope),
-        pull=trace(_TOTAL + _VALUE * parts.direction),
+        weight=trace(_GIVEN * parts.slope),
+        pull=trace(_TOTAL + _GIVEN * parts.direction),
     )
     return rule, tracer.parameters(dtype)
 

@@ -21,10 +21,10 @@ class GradientRule(NamedTuple):
     table: Rule  # its cell, fold and finish
     remainder: Expression
     shares: tuple[Expression, Expression, Expression]  # of diag, up and left; 0 for an infinite neighbour
-    seed: Expression  # the last cell's visits, from that cell as `value`
+    seed: Expression  # the last cell's visits, from that cell as `diag`
     visits: Expression  # from what the three later cells hand back, as diag, up and left
-    weight: Expression  # the derivative of the result by `total`, up to a factor that suits `pull`; visits are `value`
-    # Adds one cell's part to `total`, a sum for the feature x[0] or y[0], with the cell's weight as `value`. That sum
+    weight: Expression  # the derivative of the result by `total`, up to a factor that suits `pull`; visits are `diag`
+    # Adds one cell's part to `total`, a sum for the feature x[0] or y[0], with the cell's weight as `diag`. That sum
     # is the gradient in x, or minus the gradient in y. Every engine adds a row's or a column's cells last to first.
     pull: Expression
 

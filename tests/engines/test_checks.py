@@ -32,6 +32,7 @@ CALLS = {
     "knn": lambda **on: tuple(gd.knn(X, Y, k=2, **on)),
     "align": lambda **on: gd.align(X[0], Y[0], **on).path,
     "align_paired": lambda **on: gd.align_paired(X, Y, **on).cells,
+    "gradient": lambda **on: tuple(gd.gradient(X, Y, "dtw", **on)),
     "search": lambda **on: tuple(gd.search(X[0], Y.ravel(), **on)),
     "lower_bound": lambda **on: gd.lower_bound(X, Y, "keogh", band=1, **on),
     "barycenter": lambda **on: gd.barycenter(X, max_iter=2, **on),

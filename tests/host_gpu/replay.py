@@ -52,6 +52,7 @@ CALLS = """
     gd.cdist(frames, cost="cosine") | gd.cdist(frames, metric="twe") | gd.cdist(frames, metric="msm")
     gd.knn(X, Y, prune=False) | gd.knn(X, k=3, prune=False) | pruning(gd.knn, X, Y, k=2, band=2, device="cuda")
     gd.align_paired(X, X[::-1]).distances | gd.lower_bound(X, Y, "improved", band=2) | gd.znormalize(ragged)
+    gd.gradient(X, X[::-1]).x | gd.gradient(frames, frames[::-1], "dtw", cost="cosine").x | gd.gradient(frames).x
     gd.search(X[0], xp.asarray(long[0]), k=2, band=2) | gd.barycenter(X, max_iter=2)
     gd.search(X[0], xp.asarray(long[0]), any_length=True)
 """

@@ -2,12 +2,24 @@
 
 from functools import cached_property, partial
 
+import numpy as np
+
 from gpudist.core import spans
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, Paths, RoutineSpec, Scan, Spec, TableSpec, bit_parallel_gain
+from gpudist.engines.base import (
+    Batch,
+    Gradients,
+    GradientSpec,
+    Paths,
+    RoutineSpec,
+    Scan,
+    Spec,
+    TableSpec,
+    bit_parallel_gain,
+)
 from gpudist.engines.card import WARP
 from gpudist.engines.checks import Kernel
-from gpudist.engines.cuda import layers, lockstep, long_pair, paths, scan
+from gpudist.engines.cuda import gradients, layers, lockstep, long_pair, paths, scan
 from gpudist.engines.cuda.choice import choose, rank
 from gpudist.engines.cuda.costs import MOST_LAUNCH_CYCLES, MOST_SPARE_BYTES, Side, TileShape
 from gpudist.engines.cuda.cupy_engine import CupyEngine
@@ -85,6 +97,13 @@ class CudaEngine(CupyEngine):
 
     def scans_to_fill(self, spec: TableSpec) -> int:
         return scan.FILLS * self.card.warps_to_fill(spec.parameters.itemsize)
+
+    def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
+        threads = gradients.threads_for(gradients.blocks_for(spec, shapes))
+        variant = "gradients", spec.rule.table, spec.parameters.itemsize, threads
+        kernel = Kernel("gradients", variant, partial(gradients.gradients, self, threads, self._spare_bytes))
+        rate = SHARE_OF_PEAK * self.card.peak_rate(spec.parameters.dtype)
+        return self.checker.gradients(kernel, spec, shapes, x, y, rate=rate)
 
     def tile(self, spec: TableSpec, x: Side, y: Side, *, paired: bool) -> TileShape:
         limits = self._spare_bytes, MOST_LAUNCH_CYCLES

@@ -11,7 +11,7 @@ import sys
 import numpy as np
 
 from tests import host_gpu
-from tests.engines.cuda import test_edits, test_seams
+from tests.engines.cuda import test_edits, test_gradients, test_seams
 from tests.host_gpu import arrays, functions, memory
 
 PAGE = mmap.PAGESIZE
@@ -56,6 +56,8 @@ def cross_seams(cupy):
         test_seams.test_wavefront_with_unlike_pairs_in_one_warp(cupy, "erp", True, window)
     test_edits.test_bands_from_one_diagonal_to_nearly_the_whole_table(cupy, "edr", 1)
     test_edits.test_ends_of_words_strips_and_edges(cupy, "lcss", 1)
+    test_gradients.test_series_of_every_shape(cupy, {"band": 9})
+    test_gradients.test_matrices_of_every_shape(cupy)
     test_seams.test_wavefront_reads_interleaved_groups(cupy, 17)
     test_seams.test_wavefront_interleaves_both_sides_of_pairs(cupy)
     test_seams.test_lockstep_at_the_edges_of_threads_groups_and_blocks(cupy)

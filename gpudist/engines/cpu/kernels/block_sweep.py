@@ -55,7 +55,7 @@ def backward(code: Function, group: Group, *, rule: GradientRule) -> None:
 def finish(code: Function, cells: RealVectors, seeds: RealVectors, count: Integer, *, rule: GradientRule) -> None:
     """Turns so many last cells into results, and gives their visits. Both arrays are padded to whole vectors."""
     with code.loop(0, (count + code.lanes - 1) // code.lanes) as k:
-        seeds[k] = code.evaluate(rule.seed, value=cells[k])
+        seeds[k] = code.evaluate(rule.seed, diag=cells[k])
         cells[k] = code.evaluate(rule.table.finish, value=cells[k])
 
 
@@ -122,7 +122,7 @@ class _Sweep:
                 visits = in_table.select(visits, code.constant(0))
                 diag, up, left = (code.builder.fmul(visits, group.shares[3 * place + k]) for k in range(3))
                 diagonal[0], group.by_column[j], from_right[0] = in_table.select(diag, diagonal[0]), up, left
-                group.totals[place] = self.evaluate(self.rule.weight, value=visits, total=group.totals[place])
+                group.totals[place] = self.evaluate(self.rule.weight, diag=visits, total=group.totals[place])
             group.by_row[group.side - 1 - i] = from_right[0]
 
     def pull(self) -> None:
@@ -135,7 +135,7 @@ class _Sweep:
                 j = group.width - 1 - columns_done
                 y, y_sum = group.y[j * features + feature], group.y_sums[j * features + feature]
                 for r, i in enumerate(rows):
-                    inputs = {"value": group.totals[i * group.side + j], "x": [x[r]], "y": [y]}
+                    inputs = {"diag": group.totals[i * group.side + j], "x": [x[r]], "y": [y]}
                     x_sums[r] = self.evaluate(self.rule.pull, total=x_sums[r], **inputs)
                     y_sum = self.evaluate(self.rule.pull, total=y_sum, **inputs)
                 group.y_sums[j * features + feature] = y_sum

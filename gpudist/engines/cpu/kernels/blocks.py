@@ -17,7 +17,6 @@ from gpudist.core import spans
 from gpudist.core.window import Window
 from gpudist.engines.cpu.kernels.windows import spans_of
 
-LEAST_SIDE = 32  # with less, moving a block's edges takes too large a share of its time
 SIDE_STEP = 8  # every side is a multiple of this
 MOST_SIDE = 1024
 _BLOCKS_ACROSS = 16  # of a window, at least, so that a wave of one pair has blocks enough
@@ -35,9 +34,9 @@ class Blocks(NamedTuple):
     diagonals: int  # in the state of all the tables
 
 
-def blocks_of(window: Window, shapes: np.ndarray, itemsize: int) -> Blocks:
+def blocks_of(window: Window, shapes: np.ndarray, itemsize: int, least_side: int) -> Blocks:
     """For tables of the (n, m) `shapes`. Training repeats its shapes, so the last few results are kept."""
-    return _blocks(window, np.ascontiguousarray(shapes, np.int64).tobytes(), itemsize, LEAST_SIDE)
+    return _blocks(window, np.ascontiguousarray(shapes, np.int64).tobytes(), itemsize, least_side)
 
 
 @lru_cache(maxsize=4)

@@ -14,6 +14,7 @@ from gpudist.engines.cpu.kernels import block_sweep
 from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
 from gpudist.engines.cpu.kernels.group import SQUARE, pack, unpack
 
+LEAST_SIDE = 32  # with less, moving a block's edges takes too large a share of its time
 _ALIGNMENT = 64
 
 
@@ -56,7 +57,7 @@ class _Side(NamedTuple):
 
 def gradients(spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch, stop: np.ndarray) -> Gradients:
     dtype, reads_costs = spec.parameters.dtype, spec.rule.reads_costs
-    blocks = blocks_of(spec.window, shapes, dtype.itemsize)
+    blocks = blocks_of(spec.window, shapes, dtype.itemsize, LEAST_SIDE)
     (n, m, _, origins), lanes = blocks.tables.T, this_machine().lanes(dtype)
     x_sums = np.zeros(x.values.shape, dtype)
     y_sums = x_sums if reads_costs else np.zeros(y.values.shape, dtype)
