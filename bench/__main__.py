@@ -19,6 +19,7 @@ SUITES = [
     "neighbours",
     "representations",
     "alignment",
+    "soft",
     "fastdtw",
     "search",
     "study",

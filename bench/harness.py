@@ -21,6 +21,7 @@ PACKAGES = [
     "dtw-python",
     "tsdistances",
     "tslearn",
+    "pysdtw",
     "wildboar",
     "fastdtw",
     "ucrdtw",

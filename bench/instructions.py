@@ -112,6 +112,8 @@ def disassemble(cubin: bytes) -> str:
 def hot_loop(listing: str, plan: Plan) -> list[str]:
     """The opcodes of the shortest loop that subtracts points and is long enough to compute a turn's cells."""
     least = 0 if plan.variant.kernel == "edits" else 2 * plan.cells_per_turn
+    if plan.tile.rule.is_heavy:  # a part of a turn can be as long as that
+        least = int(0.9 * plan.tile.rule.cell.operations * plan.cells_per_turn)
     return min((loop for loop in loops_of(listing) if len(loop) >= least and {"FADD", "DADD"} & set(loop)), key=len)
 
 

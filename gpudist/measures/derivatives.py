@@ -69,8 +69,7 @@ def gradient_rule(
     fold = None if parts.fold is None else trace(parts.fold)
     rule = GradientRule(
         table=Rule(formula, steps, border, border, border, finish, features, features, fold, features * bool(fold)),
-        remainder=trace(cell.remainder),
-        shares=(trace(cell.shares[0]), trace(cell.shares[1]), trace(cell.shares[2])),
+        step=trace(Term("results", cell.cell, cell.remainder, *cell.shares)),
         seed=trace(_slope_of_root(_GIVEN, 0.5) if rooted else select(_GIVEN <= largest, 1, 0)),
         visits=trace(cell.visits),
         weight=trace(_GIVEN * parts.slope),

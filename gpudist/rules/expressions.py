@@ -14,6 +14,7 @@ class Instruction(NamedTuple):
 
     The operations are add, sub, mul, div, fma, fabs, sqrt, min2, min3, max2, le (a <= b) and pick (a ? b : c).
     Each rounds once, and no back end may fuse or reorder them: that is what makes all engines give the same bits.
+    A formula of a gradient may end in `results`, whose value is all of its operands.
     """
 
     opcode: str

@@ -19,8 +19,8 @@ class GradientRule(NamedTuple):
     """
 
     table: Rule  # its cell, fold and finish
-    remainder: Expression
-    shares: tuple[Expression, Expression, Expression]  # of diag, up and left; 0 for an infinite neighbour
+    # Five results: the cell, its remainder, and the shares of diag, up and left, which are 0 for an infinite neighbour.
+    step: Expression
     seed: Expression  # the last cell's visits, from that cell as `diag`
     visits: Expression  # from what the three later cells hand back, as diag, up and left
     weight: Expression  # the derivative of the result by `total`, up to a factor that suits `pull`; visits are `diag`

@@ -104,6 +104,11 @@ class Rule:
         return max(1, cell) + (self.fold.operations * self.folded if self.fold else 0)
 
     @cached_property
+    def is_heavy(self) -> bool:
+        """Whether a cell evaluates long polynomials, and so takes as long as 16 of DTW's or more."""
+        return sum(instruction.opcode == "constant" for instruction in self.cell.instructions) > 20
+
+    @cached_property
     def folds(self) -> dict[str, range]:
         """The features that each total takes in."""
         names = TOTALS[: 1 + self.cell.reads("second_total")] if self.fold else ()

@@ -43,6 +43,7 @@ struct Position {
 struct NoPoint {};
 
 template <class Value> __device__ __forceinline__ void copy(Value* to, const Value* from, int count) {
+#pragma unroll 2
     for (int k = threadIdx.x; k < count; k += THREADS) to[k] = from[k];
 }
 
@@ -75,16 +76,19 @@ gradients(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
         Real *const in_columns = all_by_line + origin + column, *const in_rows = all_by_line + origin - row - side;
 
         bool is_reached = !BACKWARD;
+#pragma unroll 2
         for (int k = threadIdx.x; BACKWARD && k < 2 * side - 1; k += THREADS)
             is_reached |= !operations::le(on_diagonals[k], 0) | !operations::le(k < side ? in_columns[k] : 0, 0) |
                           !operations::le(k < side ? in_rows[k] : 0, 0);
         if (!__syncthreads_or(is_reached)) continue;  // which also keeps shared memory until the last block is done
 
         Cell* const checkpoint = checkpoints + block * (2 * side + 1);
+#pragma unroll 2
         for (int k = threadIdx.x; k <= 2 * side; k += THREADS) {
             if (BACKWARD) state[k] = checkpoint[k];
             else checkpoint[k] = state[k] = row + column == 0 && k == side ? Cell{0, 0} : all_state[corner - side + k];
         }
+#pragma unroll 2
         for (int i = threadIdx.x; i < height; i += THREADS)
             spans[i] = {lo[table[2] + row + i] - column, hi[table[2] + row + i] - column};
         __syncthreads();
@@ -112,10 +116,10 @@ gradients(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
                 const Real remainders[3] = {diag.remainder, up.remainder, left.remainder};
                 const Real lag = column - row + at.j - at.i;
                 const Columns span = spans[at.i];
-#define OF_CELL(formula) rule::formula(remainders, NoPoint(), diag.value, up.value, left.value, total, p, lag)
-                const Real value = OF_CELL(cell);
-                *own = {span.first <= at.j && at.j <= span.last ? value : infinity(), OF_CELL(remainder)};
-                if (BACKWARD) records[step * THREADS] = {total, OF_CELL(of_diag), OF_CELL(of_up), OF_CELL(of_left)};
+                const auto [value, remainder, of_diag, of_up, of_left] =
+                    rule::step(remainders, NoPoint(), diag.value, up.value, left.value, total, p, lag).values;
+                *own = {span.first <= at.j && at.j <= span.last ? value : infinity(), remainder};
+                if (BACKWARD) records[step * THREADS] = {total, of_diag, of_up, of_left};
             }
             __syncthreads();
         }

@@ -30,8 +30,7 @@ def threads_for(blocks: Blocks) -> int:
 
 
 def variant(rule: GradientRule, itemsize: int, threads: int, *, backward: bool) -> Variant:
-    formulas = {name: getattr(rule, name) for name in ("remainder", "seed", "visits", "weight", "pull")}
-    formulas |= dict(zip(("of_diag", "of_up", "of_left"), rule.shares, strict=True))
+    formulas = {name: getattr(rule, name) for name in ("step", "seed", "visits", "weight", "pull")}
     settings = ("THREADS", threads), ("BACKWARD", backward), ("X_INTERLEAVED", False), ("Y_INTERLEAVED", False)
     return Variant("gradients", itemsize, rule.table, settings, tuple(formulas.items()))
 
@@ -72,8 +71,9 @@ def gradients(
     return Gradients(distances, xp.ascontiguousarray(x_sums.T), xp.ascontiguousarray(y_sums.T))
 
 
-def _uploaded(xp: Any, *arrays: np.ndarray) -> list[Any]:
-    """Flat copies on the card, by one upload. Those with the widest elements come first, so that all are aligned."""
-    joined = xp.asarray(np.concatenate([array.ravel().view(np.uint8) for array in arrays]))
-    ends = pairwise(accumulate((array.nbytes for array in arrays), initial=0))
-    return [joined[start:stop].view(array.dtype) for array, (start, stop) in zip(arrays, ends, strict=True)]
+def _uploaded(xp: Any, tables: np.ndarray, *narrow: np.ndarray) -> list[Any]:
+    """Flat copies of one array of int64 and several of int32, by one upload."""
+    parts = [tables.ravel().view(np.int32), *(array.ravel() for array in narrow)]
+    ends = list(accumulate(map(len, parts), initial=0))
+    words = xp.asarray(np.concatenate([*parts, np.zeros(ends[-1] % 2, np.int32)]).view(np.int64))
+    return [words[: tables.size], *(words.view(np.int32)[start:stop] for start, stop in pairwise(ends[1:]))]

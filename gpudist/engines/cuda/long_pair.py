@@ -20,6 +20,8 @@ from gpudist.rules.rule import Rule
 
 LEAST_CELLS = 2**24  # a smaller table takes a lone warp a millisecond or two
 COLUMN_COUNTS = (8, 16, 32)  # wide strips cost fewer instructions a cell, and narrow ones put more warps to work
+HEAVY_CELLS = 16  # a heavy cell counts for so many
+HEAVY_COLUMN_COUNTS = (2, 4)  # and is worth spreading over more warps
 HELD_REGISTERS = 64  # for a lane's points of y and their cells
 TRAILING_STEPS = 64  # of a strip behind the one before it: two of the kernel's chunks
 WAITING = 1.1  # warps hold their places on a multiprocessor while they wait for one another
@@ -39,7 +41,7 @@ class Kept(NamedTuple):
 
 
 def takes(rule: Rule, n: int, m: int) -> bool:
-    return n * m >= LEAST_CELLS and rule.warps and rule.joins_corners
+    return n * m * (HEAVY_CELLS if rule.is_heavy else 1) >= LEAST_CELLS and rule.warps and rule.joins_corners
 
 
 def plans(tile: TileShape) -> Iterator["LongPairs"]:
@@ -50,6 +52,8 @@ def plans(tile: TileShape) -> Iterator["LongPairs"]:
 def all_widths(tile: TileShape) -> list["LongPairs"]:
     if tile.rule.fold:
         return [LongPairs(tile, FOLDED_COLUMNS)]
+    if tile.rule.is_heavy:
+        return [LongPairs(tile, columns) for columns in HEAVY_COLUMN_COUNTS]
     fitting = 2 ** int(math.log2(max(2, HELD_REGISTERS / (tile.rule.y_features + 1) / tile.words)))
     return [LongPairs(tile, columns) for columns in sorted({min(columns, fitting) for columns in COLUMN_COUNTS})]
 

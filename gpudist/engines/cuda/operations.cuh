@@ -8,6 +8,13 @@ namespace operations {
 template <class Number> __device__ __forceinline__ Real real(Number number) { return (Real)number; }
 __device__ __forceinline__ Real pick(bool condition, Real a, Real b) { return condition ? a : b; }
 
+template <int COUNT> struct Results {
+    Real values[COUNT];
+};
+template <class... Reals> __device__ __forceinline__ Results<sizeof...(Reals)> results(Reals... values) {
+    return {{values...}};
+}
+
 #if defined(__CUDACC_VER_MAJOR__) && REAL_BYTES == 4  // NVIDIA's compiler, not a build for the host
 // CuPy always compiles with -ftz=true, which would flush float32 subnormals that the CPU keeps. The option does not
 // reach inline PTX, and the assembler still folds these into operand modifiers and predicates.

@@ -128,7 +128,7 @@ def _function(name: str, formula: Expression) -> str:
     return "\n".join(
         [
             f"template <{point_types}>" if point_types else "",
-            f"__device__ __forceinline__ Real {name}({arguments}, const Parameters& p, {last}) {{",
+            f"__device__ __forceinline__ auto {name}({arguments}, const Parameters& p, {last}) {{",
             "    const Real total = totals.first, second_total = totals.second;" if "Totals" in arguments else "",
             # A border does not depend on the other series' point, but may mention it.
             "    const auto& y = x; const Real total = 0;" if name == "left_border" else "",

@@ -140,6 +140,7 @@ class Wavefront(Plan):
         if not self.prefetches and _has_one_gap_cost(rule.cell):
             values += self.columns
         calls = 16 * rule.cell.reads("sqrt")  # a root calls a subroutine for its rare cases
+        calls += 24 * tile.words * rule.is_heavy  # for the coefficients and powers of its polynomials
         other_card = 8 * (tile.card.capability != (9, 0) and not self.prefetches)
         ends = (16 if rule.ends.end.x else 6) if rule.ends and rule.is_general else 0
         return values * tile.words + shared + calls + ends + (32 if self.multipass else 26) + other_card

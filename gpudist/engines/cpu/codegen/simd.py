@@ -180,6 +180,7 @@ class Function:
             "le": lambda a, b: builder.fcmp_ordered("<=", a, b),
             "pick": builder.select,
             "constant": self.constant,
+            "results": lambda *values: values,
         }
         return expression.evaluate(operations | self.minima(expression, nonnegative), **inputs)
 

@@ -102,10 +102,10 @@ class _Sweep:
         diag, first = state[0], group.spans[2 * i]
         inputs = {"diag": diag, "up": state[2], "left": state[-2], "x": [state[1], state[3], state[-1]]}
         inputs |= {"total": total, "lag": code.as_reals(group.corners[0] + (j - i))}
-        cell, remainder = (self.evaluate(formula, **inputs) for formula in (rule.table.cell, rule.remainder))
+        cell, remainder, *shares = self.evaluate(rule.step, **inputs)
         if place is not None:
-            for k, share in enumerate(rule.shares):
-                group.shares[3 * place + k] = self.evaluate(share, **inputs)
+            for k, share in enumerate(shares):
+                group.shares[3 * place + k] = share
         # The rows below a table leave its last cell in the state.
         outside = (first < group.side).select(code.infinity, diag)
         state[0], state[1] = ((first <= j) & (group.spans[2 * i + 1] >= j)).select(cell, outside), remainder
