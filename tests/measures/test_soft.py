@@ -66,6 +66,14 @@ def test_every_device_gives_the_references_values_and_the_cpus_bits(device, metr
         np.testing.assert_array_equal(found, getattr(gd, call)(A, B, metric, device="cpu", **options), strict=True)
 
 
+@pytest.mark.parametrize("window", [{}, {"band": 2}], ids=label)
+def test_the_widest_sweep_gives_the_bits_of_single_pairs(window):
+    A = walks(10, [9, 10] * 32, dtype=np.float32)
+    alone = [gd.distance(A[0], series, "soft_dtw", device="cpu", **window) for series in A]
+    assert gd.cdist(A[:2], A, "soft_dtw", device="cpu", **window)[0].tolist() == alone
+    assert gd.paired(A[:1] * 64, A, "soft_dtw", device="cpu", **window).tolist() == alone
+
+
 def test_a_long_pair_has_the_same_bits_on_a_gpu(cupy, monkeypatch):
     use_long_pair_kernel(monkeypatch)
     x, y = walks(3, [150, 170], dtype=np.float32)

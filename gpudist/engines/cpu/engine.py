@@ -39,6 +39,7 @@ from gpudist.rules.routine import Routine
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
 _DOUBLED_GAIN = 1.15  # the speed of a sweep with twice the lanes, when all are busy
+_HEAVY_GAINS = (1, 1.7, 2.1)  # the same for heavy cells, doubled up to twice
 _LEAST_PRUNED_SECONDS = 2.4e-3  # of one core; a shorter search does not repay the fixed costs of pruning
 # Kernels poll for Ctrl-C, so a pruned tile can be large enough for its stages' fixed costs not to show.
 _PRUNED_TILES = {"most_kept_pairs": 2**20, "pruned_growth": 100, "pruned_grains": 24}
@@ -72,7 +73,8 @@ class CpuEngine(Engine):
         least_seconds = 1e-4 * self.workers
         rate = _core_rate(spec)
         least, most = least_seconds * rate, max(0.02, least_seconds) * rate
-        return TileBudget(least, most, 2**18, 2**21, 2 * _lanes(spec), _LEAST_PRUNED_SECONDS * rate, **_PRUNED_TILES)
+        grain = _lanes(spec) << (len(_gains_of_doubling(spec)) - 1)
+        return TileBudget(least, most, 2**18, 2**21, grain, _LEAST_PRUNED_SECONDS * rate, **_PRUNED_TILES)
 
     def cross(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if isinstance(spec, RoutineSpec):
@@ -246,10 +248,17 @@ def _lanes(spec: Spec) -> int:
     return this_machine().vector_bytes // spec.parameters.itemsize
 
 
-def _doubles(spec: TableSpec, in_lanes: Batch) -> bool:
-    """Whether a sweep with twice the lanes would be faster for this batch."""
-    count = _lanes(spec)
-    return in_lanes.size > count and _busy_share(in_lanes, 2 * count) * _DOUBLED_GAIN > _busy_share(in_lanes, count)
+def _doubles(spec: TableSpec, in_lanes: Batch) -> int:
+    """How many times to double the lanes, for the fastest sweep of this batch."""
+    count, gains = _lanes(spec), _gains_of_doubling(spec)
+    speeds = [_busy_share(in_lanes, count << times) * gain for times, gain in enumerate(gains)]
+    return speeds.index(max(speeds)) if in_lanes.size > count else 0
+
+
+def _gains_of_doubling(spec: Spec) -> tuple[float, ...]:
+    if isinstance(spec, RoutineSpec) or not spec.rule.is_heavy:
+        return 1, _DOUBLED_GAIN
+    return _HEAVY_GAINS if this_machine().has("avx512f") else _HEAVY_GAINS[:2]  # AVX2 has too few registers for more
 
 
 def _core_rate(spec: Spec) -> float:

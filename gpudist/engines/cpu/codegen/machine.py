@@ -30,7 +30,8 @@ class Machine:
     cpu: str
     features: str  # LLVM's list, such as "+avx2,-avx512f"
     # Twice the lanes and half the rows. Each cell of a column waits for the one above, so two vectors run faster.
-    doubled: bool = False
+    # A heavy cell waits so long that it pays to double twice.
+    doubled: int = False
 
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")
@@ -70,7 +71,7 @@ class Machine:
 
 
 @cache
-def this_machine(doubled: bool = False) -> Machine:
+def this_machine(doubled: int = False) -> Machine:
     """The host, or the older processor that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES describe."""
     features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     return Machine(binding.get_process_triple(), config.CPU_NAME or binding.get_host_cpu_name(), features, doubled)

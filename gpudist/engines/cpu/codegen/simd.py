@@ -42,7 +42,7 @@ Int64s = Annotated[Memory, lambda code: INT64]
 
 
 @compiled_once
-def compiled(write: Writer, dtype: np.dtype, doubled: bool = False, **settings: Hashable) -> int:
+def compiled(write: Writer, dtype: np.dtype, doubled: int = False, **settings: Hashable) -> int:
     """The address of the function that a writer writes for this processor. `settings` are the writer's keywords."""
     machine = this_machine(doubled)
     return machine.load(write_module(write, machine, dtype, **settings), write.__name__)

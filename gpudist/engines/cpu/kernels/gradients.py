@@ -15,6 +15,7 @@ from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
 from gpudist.engines.cpu.kernels.group import SQUARE, pack, unpack
 
 LEAST_SIDE = 32  # with less, moving a block's edges takes too large a share of its time
+_MOST_DOUBLED_FEATURES = 8
 _ALIGNMENT = 64
 
 
@@ -67,19 +68,20 @@ def gradients(spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch, stop: 
 
     state = np.zeros((blocks.diagonals, 2), dtype)
     state[:, 0], state[origins, 0] = np.inf, 0
-    is_wide = len(blocks.places) > lanes * (len(blocks.waves) - 1)
-    _down(_lanes(spec, blocks, doubled=is_wide, backward=False), *shared, state.ravel())
+    # Twice the lanes hide a cell's latency, unless they are idle or their points overflow the cache.
+    doubles = spec.rule.table.x_features <= _MOST_DOUBLED_FEATURES and len(blocks.places) > lanes * len(blocks.waves)
+    _down(_lanes(spec, blocks, doubled=doubles, backward=False), *shared, state.ravel())
 
     distances, seeds = np.zeros((2, len(shapes) + lanes), dtype)
     distances[: len(shapes)] = state[origins + m - n, 0]
     call(compiled(block_sweep.finish, dtype, rule=spec.rule), (distances, seeds, len(shapes)))
     by_diagonal, by_line = np.zeros((2, blocks.diagonals), dtype)
     by_diagonal[origins + m - n] = seeds[: len(shapes)]
-    _back(_lanes(spec, blocks, doubled=len(shapes) >= lanes, backward=True), *shared, by_diagonal, by_line)
+    _back(_lanes(spec, blocks, doubled=0, backward=True), *shared, by_diagonal, by_line)
     return Gradients(distances[: len(shapes)], x_sums, y_sums if reads_costs else np.subtract(0, y_sums, out=y_sums))
 
 
-def _lanes(spec: GradientSpec, blocks: Blocks, *, doubled: bool, backward: bool) -> _Lanes:
+def _lanes(spec: GradientSpec, blocks: Blocks, *, doubled: int, backward: bool) -> _Lanes:
     dtype, side, machine = spec.parameters.dtype, blocks.side, this_machine(doubled)
     points, cells, lanes = side * spec.rule.table.x_features, side * side, machine.lanes(dtype)
     totals = cells if backward or spec.rule.reads_costs else block_sweep.SLAB * side

@@ -158,7 +158,7 @@ def _paired_lockstep(code: Function, tile: TileArguments) -> None:
 
 
 def cross(
-    spec: TableSpec, x: Batch, y: Batch, method: Method, doubled: bool, stop: np.ndarray, cutoffs: np.ndarray | None
+    spec: TableSpec, x: Batch, y: Batch, method: Method, doubled: int, stop: np.ndarray, cutoffs: np.ndarray | None
 ) -> np.ndarray:
     """Every x against every y. A group whose lanes must all exceed their cutoffs may give infinities.
 
@@ -170,7 +170,7 @@ def cross(
 
 
 def paired(
-    spec: TableSpec, x: Batch, y: Batch, method: Method, doubled: bool, stop: np.ndarray, cutoffs: np.ndarray | None
+    spec: TableSpec, x: Batch, y: Batch, method: Method, doubled: int, stop: np.ndarray, cutoffs: np.ndarray | None
 ) -> np.ndarray:
     """x[k] against y[k], in the same way."""
     out = np.empty(x.size, x.values.dtype)
@@ -178,7 +178,7 @@ def paired(
     return out
 
 
-def paths(spec: TableSpec, x: Batch, y: Batch, doubled: bool, stop: np.ndarray) -> Paths:
+def paths(spec: TableSpec, x: Batch, y: Batch, doubled: int, stop: np.ndarray) -> Paths:
     """`paired`, with each pair's path."""
     out, moves = np.empty(x.size, x.values.dtype), np.empty(moves_bytes(spec, x, y, doubled), np.uint8)
     cells, offsets = np.empty((int(x.lengths.sum() + y.lengths.sum()), 2), np.int32), np.zeros(x.size + 1, np.int64)
@@ -187,7 +187,7 @@ def paths(spec: TableSpec, x: Batch, y: Batch, doubled: bool, stop: np.ndarray) 
     return Paths(out, cells[: offsets[-1]], offsets)
 
 
-def moves_bytes(spec: TableSpec, x: Batch, y: Batch, doubled: bool) -> int:
+def moves_bytes(spec: TableSpec, x: Batch, y: Batch, doubled: int) -> int:
     """The memory that `paths` takes for the moves of a group."""
     lanes = this_machine(doubled).lanes(x.values.dtype)
     cell_bytes = lanes if spec.rule.ends else 2 * max(1, lanes // 8)
@@ -207,7 +207,7 @@ def _run(
     x: Batch,
     y: Batch,
     method: Method,
-    doubled: bool,
+    doubled: int,
     stop: np.ndarray,
     cutoffs: np.ndarray | None,
     out: np.ndarray,
@@ -242,7 +242,7 @@ def _launch(
 
 @lru_cache(maxsize=256)
 def _setup(
-    loop: Writer, rule: Rule, window: Window, dtype: np.dtype, method: Method, doubled: bool, n: int, m: int
+    loop: Writer, rule: Rule, window: Window, dtype: np.dtype, method: Method, doubled: int, n: int, m: int
 ) -> tuple[int, int, tuple[int, ...]]:
     """For tables of up to n by m cells: the loop's address, its bytes of memory, and its window and `Setup`."""
     machine, walk = this_machine(doubled), 0
