@@ -27,6 +27,7 @@ from gpudist.runtime.tensors import takes_tensors
 from gpudist.runtime.tiles import Run, shared_out
 
 _OPTIONS_OF_SERIES = ("cost", "root", "channels_first")
+_KERNELS = 10  # on a GPU, the way back and the copies around it take as long to compile as so many small kernels
 _CELLS_PER_KEPT_VALUE = 8  # in an engine's checkpoints, at the least
 _VALUES_PER_POINT = 6  # of an engine's state, besides the features and their gradients
 
@@ -66,7 +67,7 @@ def gradient(X: CollectionLike, Y: CollectionLike | None = None, metric: str = "
 
 
 def _in_series(X: Any, Y: Any, metric: str, options: dict[str, Any]) -> Gradient:
-    job = checked_job(X, Y, metric, options, paired=True)
+    job = checked_job(X, Y, metric, options, paired=True, small_kernels=_KERNELS)
     spec, shapes = _spec(job, job.traced.space), np.stack([job.x.lengths, job.y.lengths], axis=1)
 
     def compute(span: slice) -> Gradients:
@@ -98,7 +99,9 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
     with device_of(costs.values):
         has_infinities = _check_costs(costs, shapes, dtype)
     resident = costs.values if on_gpu(costs.values) else None
-    job = job_for(replace(checked, resident=resident, may_overflow=not has_infinities), paired=True)
+    job = job_for(
+        replace(checked, resident=resident, may_overflow=not has_infinities), paired=True, small_kernels=_KERNELS
+    )
     spec, xp = _spec(job, dtype), job.engine.xp
 
     def compute(span: slice) -> Gradients:

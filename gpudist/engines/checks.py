@@ -140,7 +140,7 @@ class Checker:
     def gradients(
         self, kernel: Kernel, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch, *, rate: float
     ) -> Gradients:
-        """A check takes the last pair. If that is too long, the kernel also runs on its beginnings, which are checked."""
+        """A check takes the last pair. If that is too long, it runs the kernel on its beginnings too."""
         results: Gradients = self.run(kernel, spec, shapes, x, y)
         work = len(shapes) * spec.window.cells(*shapes.max(axis=0).tolist()) * spec.rule.table.operations
         if self._is_due(kernel, work / rate):

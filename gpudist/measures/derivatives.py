@@ -70,7 +70,7 @@ def gradient_rule(
     rule = GradientRule(
         table=Rule(formula, steps, border, border, border, finish, features, features, fold, features * bool(fold)),
         step=trace(Term("results", cell.cell, cell.remainder, *cell.shares)),
-        seed=trace(_slope_of_root(_GIVEN, 0.5) if rooted else select(_GIVEN <= largest, 1, 0)),
+        seed=trace(_slope_of_root(_GIVEN, 0.5) if rooted else select(Term("diag") <= largest, 1, 0)),
         visits=trace(cell.visits),
         weight=trace(_GIVEN * parts.slope),
         pull=trace(_TOTAL + _GIVEN * parts.direction),

@@ -42,7 +42,7 @@ def gradients(
     x_values, y_values = (xp.ascontiguousarray(side.values.T) for side in (x, y))
     x_sums = xp.zeros(x_values.shape, dtype)
     y_sums = x_sums if spec.rule.reads_costs else xp.zeros(y_values.shape, dtype)
-    distances, by_diagonal, by_line = xp.empty(len(shapes), dtype), *xp.zeros((2, blocks.diagonals), dtype)
+    distances, (by_diagonal, by_line) = xp.empty(len(shapes), dtype), xp.zeros((2, blocks.diagonals), dtype)
     waves, record_values = list(pairwise(blocks.waves)), 4 * RECORDS_PER_SQUARED_THREAD * threads**2
     resident = engine.card.multiprocessors * THREADS_PER_MULTIPROCESSOR // threads + 1
     slots = max(1, min(int(np.diff(blocks.waves).max()), resident, spare_bytes // (record_values * dtype.itemsize)))
