@@ -1,8 +1,10 @@
-"""Exact paths, and the distance of one long pair."""
+"""Exact paths, the distance of one long pair, subsequence DTW and matrices of costs."""
 
 import time
 import tracemalloc
 from functools import partial
+
+import numpy as np
 
 import gpudist as gd
 from bench.harness import Row, duration, has_gpu, installed, seconds, versus, walks
@@ -88,8 +90,29 @@ def subsequence_rows():
     yield Row("64 queries of 2,000 points in 60,000, one thread", duration(taken))
 
 
+def cost_rows():
+    costs = np.random.default_rng(0).random((400, 1500))
+    ours, peers = seconds(partial(gd.align_costs, costs, device="cpu", threads=1), 50), {}
+    if installed("tslearn"):
+        from tslearn.metrics import dtw_path_from_metric
+
+        peers["tslearn"] = seconds(partial(dtw_path_from_metric, costs, metric="precomputed"))
+    yield versus("align_costs, 400 x 1,500, one thread", ours, peers, "8x")
+    peers = {}
+    if installed("torchdtw"):
+        import torch
+        import torchdtw
+
+        peers["torchdtw"] = seconds(partial(torchdtw.dtw_path, torch.from_numpy(costs)), 50)
+    yield versus("The same", ours, peers, "2x torchdtw")
+    for steps in "monotonic", "symmetricP1":
+        taken = seconds(partial(gd.align_costs, costs[:, :700].copy(), steps=steps, device="cpu", threads=1), 50)
+        yield Row(f"align_costs, 400 x 700, {steps}", duration(taken))
+
+
 def rows():
     yield from cpu_rows()
     yield from subsequence_rows()
+    yield from cost_rows()
     if has_gpu():
         yield batch_row("cuda")

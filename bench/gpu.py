@@ -125,6 +125,18 @@ def soft_pairs(call, gcups):
     return Trial(f"{call.__name__} of soft_dtw, 256 pairs of length 1,024", f"{gcups} GCUPS", run)
 
 
+def _cost_matrices(gpu):
+    costs = gpu.walks(64 * 400, 1500, 1).reshape(gpu.size(64 * 400) // gpu.size(400), gpu.size(400), -1)
+    on_gpu, on_cpu = (gpu.seconds(lambda name=name: gd.align_costs(costs, device=name)) for name in ("cuda", "cpu"))
+    return Outcome(f"{duration(on_gpu)}, and {duration(on_cpu)} through the CPU", on_gpu <= on_cpu)
+
+
+def _subsequences(gpu):
+    query, series = gpu.walks(1, 128, 1)[0], gpu.walks(100, 1_000_000, 2).ravel()
+    taken = gpu.seconds(lambda: gd.search(query, series, any_length=True, device="cuda"))
+    return Outcome(f"{len(query) * len(series) / taken / 1e12:.2f} TCUPS")
+
+
 def _checking(work, call, count, length):
     """The call with its checks, the first among them, beside the same call with none."""
 
@@ -177,6 +189,8 @@ TRIALS = [
     one_pair(gd.distance, 1_000_000, 0.3),
     one_pair(gd.align, 180_000, 0.15),
     one_pair(gd.align, 1_000_000, 2),
+    Trial("align_costs, 64 matrices of 400 x 1,500", "faster than through the CPU", _cost_matrices),
+    Trial("subsequence DTW, 128 points in 100,000,000", "", _subsequences),
     beside_square("cdist, 4,800 x 4,800 of lengths from 50 to 500", 0.5, 275, gd.cdist, _ragged),
     shape(gd.cdist, (1, 100_000), 128),
     shape(gd.cdist, (1_000_000, 5), 24),

@@ -24,6 +24,7 @@ PACKAGES = [
     "pysdtw",
     "wildboar",
     "fastdtw",
+    "torchdtw",
     "ucrdtw",
 ]
 

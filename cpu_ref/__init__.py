@@ -3,9 +3,9 @@
 Inputs are rounded to the working dtype, sums are taken in float64, and results are float64.
 Input is assumed to be valid: the thorough checks are gpudist's.
 
-To read it, start with table.py, the dynamic program, and then elastic.py, the measures that fill it.
+To read it, start with tables.py, the dynamic program, and then elastic.py, the measures that fill it.
 """
 
-from cpu_ref.calls import align, cdist, distance, gradient, knn, paired, pdist, search
+from cpu_ref.calls import align, align_costs, cdist, distance, gradient, knn, paired, pdist, search, table
 
-__all__ = ["align", "cdist", "distance", "gradient", "knn", "paired", "pdist", "search"]
+__all__ = ["align", "align_costs", "cdist", "distance", "gradient", "knn", "paired", "pdist", "search", "table"]

@@ -93,6 +93,46 @@ def align(
 
 
 @_describe_shared_parameters
+def align_costs(
+    C: ArrayLike | Collection,
+    *,
+    band: int | None = None,
+    band_fraction: float | None = None,
+    itakura: float | None = None,
+    dtype: DTypeLike | None = None,
+    **options: Any,
+) -> Alignment | list[Alignment]:
+    """The least sum of a path through the matrix of costs C, and that path. A batch of matrices gives a list."""
+    rows: Any = np.asarray(C) if hasattr(C, "__array__") else C
+    is_batch = np.ndim(rows[0]) == 2
+    job = _job(
+        rows if is_batch else [rows], None, "dtw", Window(band, band_fraction, itakura), dtype, False, options, True
+    )
+    found = [Alignment(*job.with_costs(costs).alignment(job.window)) for costs in job.X]
+    return found if is_batch else found[0]
+
+
+@_describe_shared_parameters
+def table(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    metric: str = "dtw",
+    *,
+    band: int | None = None,
+    band_fraction: float | None = None,
+    itakura: float | None = None,
+    dtype: DTypeLike | None = None,
+    channels_first: bool = False,
+    **options: Any,
+) -> ndarray:
+    """The accumulated table of x and y, before any root or division. Without y, x is a matrix of costs."""
+    job = _job(
+        [x], None if y is None else [y], metric, Window(band, band_fraction, itakura), dtype, channels_first, options
+    )
+    return job.with_costs(job.X[0]).table(job.window)[0] if y is None else job.cells(job.X[0], job.Y[0])
+
+
+@_describe_shared_parameters
 def paired(
     X: Collection,
     Y: Collection,

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from cpu_ref.costs import SQUARED, cost_matrix, point_cost, prepare
 from cpu_ref.patterns import Pattern, Patterned
-from cpu_ref.table import DIAG, LEFT, UP, Recurrence, best_step
+from cpu_ref.tables import DIAG, LEFT, UP, Recurrence, best_step
 
 Cell = tuple[float, int]  # a value, and the step that won
 

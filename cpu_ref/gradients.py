@@ -7,7 +7,7 @@ from numba import njit
 from numpy import ndarray
 
 from cpu_ref.soft import soft_minimum
-from cpu_ref.table import DIAG, LEFT, THREE_STEPS, UP, best_step
+from cpu_ref.tables import DIAG, LEFT, THREE_STEPS, UP, best_step
 from cpu_ref.windows import Window
 
 
@@ -58,7 +58,7 @@ def _kernel_costs(differences: ndarray, sigma: float) -> tuple[ndarray, ndarray,
 
 @njit
 def _visits(costs: ndarray, first: ndarray, last: ndarray, gamma: float, penalty: float) -> tuple[float, ndarray]:
-    """The table is laid out as in table.py. A gamma of 0 stands for DTW, whose one path takes all the visits."""
+    """The table is laid out as in tables.py. A gamma of 0 stands for DTW, whose one path takes all the visits."""
     n, m = costs.shape
     table, shares = np.full((n + 1, m + 1), math.inf), np.zeros((n + 1, m + 1, 3))
     table[0, 0] = 0

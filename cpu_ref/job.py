@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from cpu_ref import elastic, gradients, rigid, soft, spade, table
+from cpu_ref import elastic, gradients, rigid, soft, spade, tables
 from cpu_ref.patterns import Pattern, Patterned
 from cpu_ref.windows import Window
 
@@ -79,7 +79,7 @@ class Job:
         result = MEASURES[self.metric](x, y, self.dtype, **self.options)
         if isinstance(result, Patterned):
             return result.distance(self.window)
-        return table.distance(result, self.window) if self.metric in ELASTIC + SOFT else result
+        return tables.distance(result, self.window) if self.metric in ELASTIC + SOFT else result
 
     def alignment(self, x: ndarray, y: ndarray) -> tuple[float, ndarray]:
         if self.metric not in ELASTIC:
@@ -91,10 +91,28 @@ class Job:
         result = MEASURES[self.metric](x, y, self.dtype, **self.options)
         if isinstance(result, Patterned):
             return result.alignment(self.window)
-        total, path = table.alignment(result, self.window)
+        total, path = tables.alignment(result, self.window)
         if self.metric == "ddtw":  # the first points have no slope, and are paired for free. So are the last.
             path = np.array([(0, 0), *(path + 1), (len(x) - 1, len(y) - 1)])
         return total, path
+
+    def cells(self, x: ndarray, y: ndarray) -> ndarray:
+        if self.metric not in ELASTIC:
+            raise ValueError(f"{self.metric} has no table with a path")
+        if self.metric == "msm" and x.shape[1] > 1:
+            return np.stack([self.cells(x[:, [channel]], y[:, [channel]]) for channel in range(x.shape[1])], axis=2)
+        result = MEASURES[self.metric](x, y, self.dtype, **self.options)
+        cells = result.table(self.window)[0] if isinstance(result, Patterned) else tables.cells(result, self.window)
+        if self.metric == "ddtw":
+            cells = np.pad(cells, 1, constant_values=np.inf)
+            cells[0, 0], cells[-1, -1] = 0, cells[-2, -2]
+        if self.metric in ("lcss", "swale"):  # from minus the matches to the points of x that are left unmatched
+            cells = cells + np.arange(1, len(x) + 1)[:, None]
+        is_rooted = self.metric == "frechet" and x.shape[1] > 1 and self.options.get("cost", "euclidean") == "euclidean"
+        return cells**2 if is_rooted else cells
+
+    def with_costs(self, costs: ndarray) -> Patterned:
+        return Patterned(Pattern.of(**self.options), costs)
 
     def gradient(self, x: ndarray, y: ndarray) -> tuple[float, ndarray, ndarray]:
         if self.metric not in ("dtw", *SOFT):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from cpu_ref import table
+from cpu_ref import tables
 from cpu_ref.arithmetic import Number, Vocabulary
 from cpu_ref.windows import Window
 
@@ -49,11 +49,11 @@ def distance(x: ndarray, y: ndarray, rule: Rule, window: Window, dtype: np.dtype
         value = value_of(rule.cell(x[max(i, 0)], y[max(j, 0)], *map(number, totals.tolist()), **options))
         if math.isnan(value) and (totals == math.inf).all():  # no path comes here, so the NaN is of no account
             value = math.inf
-        return value, table.DIAG  # The rule does not say which step won.
+        return value, tables.DIAG  # The rule does not say which step won.
 
     def finish(total: float) -> float:
         return float(value_of(rule.finish(number(total), number(len(x)), number(len(y))))) if rule.finish else total
 
-    recurrence = table.Recurrence(cell, points(x), points(y), finish=finish, gaps=rule.leading_gaps, compiled=False)
+    recurrence = tables.Recurrence(cell, points(x), points(y), finish=finish, gaps=rule.leading_gaps, compiled=False)
     with np.errstate(all="ignore"):  # `select` is given both its values, and the unused one may divide by 0
-        return table.distance(recurrence, window)
+        return tables.distance(recurrence, window)

@@ -7,7 +7,7 @@ from numba import njit
 from numpy import ndarray
 
 from cpu_ref.costs import SQUARED, point_cost, prepare
-from cpu_ref.table import DIAG, LEFT, UP, Recurrence
+from cpu_ref.tables import DIAG, LEFT, UP, Recurrence
 
 # Of these measures, the distance is value(x, y) - value(x, x) / 2 - value(y, y) / 2 (Blondel, Mensch and Vert 2021).
 DIVERGENCES = ("soft_dtw_divergence", "gak")

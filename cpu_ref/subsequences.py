@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy import ndarray
 
-from cpu_ref import table
-from cpu_ref.table import DIAG, LEFT, UP, Recurrence
+from cpu_ref import tables
+from cpu_ref.tables import DIAG, LEFT, UP, Recurrence
 from cpu_ref.windows import Window
 
 
@@ -32,7 +32,7 @@ def best_matches(recurrence: Recurrence, in_gap: ndarray, k: float, radius: floa
 
 
 def path_of(recurrence: Recurrence, match: Match) -> ndarray:
-    _, path = table.alignment(recurrence._replace(y=recurrence.y[match.start : match.stop]), Window(None, None, None))
+    _, path = tables.alignment(recurrence._replace(y=recurrence.y[match.start : match.stop]), Window(None, None, None))
     return path + np.array([0, match.start])
 
 

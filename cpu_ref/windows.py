@@ -1,4 +1,4 @@
-"""Warping windows: the columns that a path may visit in each row of a table, as table.py lays it out."""
+"""Warping windows: the columns that a path may visit in each row of a table, as tables.py lays it out."""
 
 import math
 from fractions import Fraction

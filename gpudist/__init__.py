@@ -3,8 +3,10 @@
 from importlib import import_module
 from types import ModuleType
 
+from gpudist.alignment.costs import align_costs
 from gpudist.alignment.exact import Alignment, Alignments, align, align_paired
 from gpudist.alignment.fastdtw import fastdtw
+from gpudist.alignment.tables import table
 from gpudist.alignment.warping import warp
 from gpudist.bounds.lower_bound import lower_bound
 from gpudist.clustering.barycenter import barycenter
@@ -55,6 +57,7 @@ __all__ = [
     "SeriesLike",
     "Steps",
     "align",
+    "align_costs",
     "align_paired",
     "barycenter",
     "best_band",
@@ -79,6 +82,7 @@ __all__ = [
     "profile",
     "representation",
     "search",
+    "table",
     "warp",
     "within",
     "znormalize",

@@ -29,10 +29,10 @@ from typing import Any, Literal, overload
 
 __all__ = ['Alignment', 'Alignments', 'BestBand', 'Block', 'CollectionLike', 'Device', 'DeviceError', 'EngineCheck',
     'Evaluation', 'Gradient', 'Index', 'Loaded', 'Matches', 'Metric', 'Neighbours', 'Profile', 'Report',
-    'Representation', 'SeriesLike', 'Steps', 'align', 'align_paired', 'barycenter', 'best_band', 'blocks', 'cdist',
-    'crosscheck', 'define', 'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps', 'from_long', 'from_padded',
-    'gradient', 'knn', 'load', 'lower_bound', 'metrics', 'paired', 'pdist', 'profile', 'representation', 'search',
-    'warp', 'within', 'znormalize']
+    'Representation', 'SeriesLike', 'Steps', 'align', 'align_costs', 'align_paired', 'barycenter', 'best_band',
+    'blocks', 'cdist', 'crosscheck', 'define', 'devices', 'distance', 'evaluate', 'fastdtw', 'fill_gaps',
+    'from_long', 'from_padded', 'gradient', 'knn', 'load', 'lower_bound', 'metrics', 'paired', 'pdist', 'profile',
+    'representation', 'search', 'table', 'warp', 'within', 'znormalize']
 __version__: str
 
 @overload
@@ -170,6 +170,143 @@ def align(
     (4.0, [[0, 0], [1, 0], [2, 1]])
     >>> align([9, 1, 2], [1, 2], "edr", epsilon=0.5).path.tolist()
     [[0, -1], [1, 0], [2, 1]]
+    """
+
+@overload
+def align_costs(
+    C: Tensor, *, band: int | None = None, band_fraction: float | None = None, itakura: float | None = None,
+    device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None,
+    threads: int | None = None, progress: bool | None = None, steps: Literal['symmetric1', 'symmetric2',
+    'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2', 'asymmetricP1',
+    'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int, int] | None = None,
+    open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None
+) -> Alignment[Tensor]:
+    """The path through a matrix of costs whose sum is least, and that sum, with no root.
+
+    Parameters:
+        C: an (n, m) matrix, in which C[i, j] is the cost of pairing x[i] with y[j]. A cost may be negative, and
+            infinity forbids its cell. A batch, (batch, n, m) or a list of matrices of any shapes, gives `Alignments`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False).
+
+    >>> distance, path = align_costs([[1, 0, 4], [2, 2, -1]])
+    >>> distance, path.tolist()
+    (0.0, [[0, 0], [0, 1], [1, 2]])
+    """
+@overload
+def align_costs(
+    C: Sequence[Tensor], *, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, threads: int | None = None, progress: bool | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None
+) -> Alignments[Tensor, Tensor]:
+    """The path through a matrix of costs whose sum is least, and that sum, with no root.
+
+    Parameters:
+        C: an (n, m) matrix, in which C[i, j] is the cost of pairing x[i] with y[j]. A cost may be negative, and
+            infinity forbids its cell. A batch, (batch, n, m) or a list of matrices of any shapes, gives `Alignments`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False).
+
+    >>> distance, path = align_costs([[1, 0, 4], [2, 2, -1]])
+    >>> distance, path.tolist()
+    (0.0, [[0, 0], [0, 1], [1, 2]])
+    """
+@overload
+def align_costs(
+    C: Sequence[SupportsArray], *, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, threads: int | None = None, progress: bool | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None
+) -> Alignments:
+    """The path through a matrix of costs whose sum is least, and that sum, with no root.
+
+    Parameters:
+        C: an (n, m) matrix, in which C[i, j] is the cost of pairing x[i] with y[j]. A cost may be negative, and
+            infinity forbids its cell. A batch, (batch, n, m) or a list of matrices of any shapes, gives `Alignments`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False).
+
+    >>> distance, path = align_costs([[1, 0, 4], [2, 2, -1]])
+    >>> distance, path.tolist()
+    (0.0, [[0, 0], [0, 1], [1, 2]])
+    """
+@overload
+def align_costs(
+    C: SeriesLike | CollectionLike, *, band: int | None = None, band_fraction: float | None = None,
+    itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda', 'numba-cuda'] | str | None = None,
+    dtype: DTypeLike | None = None, threads: int | None = None, progress: bool | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None
+) -> Alignment:
+    """The path through a matrix of costs whose sum is least, and that sum, with no root.
+
+    Parameters:
+        C: an (n, m) matrix, in which C[i, j] is the cost of pairing x[i] with y[j]. A cost may be negative, and
+            infinity forbids its cell. A batch, (batch, n, m) or a list of matrices of any shapes, gives `Alignments`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False).
+
+    >>> distance, path = align_costs([[1, 0, 4], [2, 2, -1]])
+    >>> distance, path.tolist()
+    (0.0, [[0, 0], [0, 1], [1, 2]])
     """
 
 @overload
@@ -2497,6 +2634,141 @@ def search(
     >>> found = search([1, 3, 2], [5, 1, 3, 3, 3, 2, 6], any_length=True)
     >>> found.starts, found.stops
     (array([1]), array([6]))
+    """
+
+@overload
+def table(
+    x: Tensor | Sequence[Tensor], y: SeriesLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale',
+    'msm', 'twe', 'wdtw', 'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
+) -> Tensor:
+    """The (n, m) accumulated table, before any root or division. Cells that no path reaches are infinite.
+
+    Parameters:
+        x: a series, (time,) or (time, channels).
+        y: another series. Without it, x is an (n, m) matrix of costs, as for `align_costs`.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+
+    >>> table([0, 2, 4], [0, 4])
+    array([[ 0., 16.],
+           [ 4.,  4.],
+           [20.,  4.]])
+    """
+@overload
+def table(
+    x: SeriesLike, y: SeriesLike | None = None, metric: Literal['dtw', 'edr', 'erp', 'lcss', 'swale', 'msm', 'twe',
+    'wdtw', 'adtw', 'ddtw', 'frechet'] | str = 'dtw', *, band: int | None = None,
+    band_fraction: float | None = None, itakura: float | None = None, device: Literal['auto', 'cpu', 'cuda',
+    'numba-cuda'] | str | None = None, dtype: DTypeLike | None = None, channels_first: bool | None = None,
+    threads: int | None = None, progress: bool | None = None, cost: Literal['squared', 'absolute', 'euclidean',
+    'cosine', 'haversine'] | str | None = None, root: bool | None = None, epsilon: float | None = None,
+    steps: Literal['symmetric1', 'symmetric2', 'asymmetric', 'symmetricP05', 'symmetricP1', 'symmetricP2',
+    'asymmetricP1', 'monotonic'] | str | Steps | None = None, open_begin: bool | int | tuple[int,
+    int] | None = None, open_end: bool | int | tuple[int, int] | None = None, per_length: bool | None = None,
+    gap: float | SeriesLike | None = None, reward: float | None = None, penalty: float | None = None,
+    c: float | None = None, nu: float | None = None, g: float | None = None, **options: float | bool | None
+) -> Floats:
+    """The (n, m) accumulated table, before any root or division. Cells that no path reaches are infinite.
+
+    Parameters:
+        x: a series, (time,) or (time, channels).
+        y: another series. Without it, x is an (n, m) matrix of costs, as for `align_costs`.
+        metric: one of the metrics below, or the name of a measure from `define`.
+        band: a Sakoe-Chiba window of this radius in samples, for a measure that warps; 0 is no warping.
+        band_fraction: in place of `band`, the radius as a share of the longer length.
+        itakura: in place of `band`, Itakura's parallelogram with this steepest slope, usually 2.
+        device: auto (the default), cpu, cuda, cuda:N or numba-cuda.
+        dtype: float32 or float64. By default float32 if all the input is, and otherwise float64.
+        channels_first: whether a series is (channels, time), and not (time, channels).
+        threads: how many CPU threads to use; by default, all that the process may.
+        progress: whether long work shows a bar; by default, on a terminal or in a notebook.
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
+            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
+        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
+            (default True).
+        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
+            asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
+        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
+            there; a pair has one number for x and one for y. For dtw (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
+            False), edr (default False).
+        gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
+        reward: the score of a match. For swale (default 50.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        c: the price of a split or a merge. For msm (default 1.0).
+        nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
+        g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
+        options: the options of a measure from `define`.
+
+    Metrics:
+        dtw: Dynamic time warping: the root of the summed squares along the best path.
+        edr: Edit distance on real sequences: the count of edits, where points within `epsilon` are equal.
+        erp: Edit distance with real penalty: a skipped point costs its distance to `gap`.
+        lcss: Longest common subsequence L of points within `epsilon`, as the distance 1 - L / min(n, m).
+        swale: Swale's score, negated: `penalty` for each point left unmatched, less `reward` for each match.
+        msm: Move-split-merge: a split or merge costs `c`, plus how far its point lies outside its two neighbours.
+        twe: Time warp edit distance: segments are matched at a price `nu` for their lag, or skipped at `penalty`.
+        wdtw: Weighted DTW: a cost counts for more, on a logistic curve, the further it lies from the diagonal.
+        adtw: Amerced DTW: each step off the diagonal costs `penalty` more.
+        ddtw: Derivative DTW: DTW of the slopes at all points but the first and last.
+        frechet: Discrete Fréchet distance: the largest cost on the path where that is least.
+
+    >>> table([0, 2, 4], [0, 4])
+    array([[ 0., 16.],
+           [ 4.,  4.],
+           [20.,  4.]])
     """
 
 def within(

@@ -11,9 +11,9 @@ import numpy as np
 
 from gpudist.core import ieee, intake
 from gpudist.core.annotations import CollectionLike, FloatArray
-from gpudist.core.arrays import Array, device_of, module_of, move, on_gpu
+from gpudist.core.arrays import Array, device_of, move, on_gpu
 from gpudist.core.collection import Collection
-from gpudist.core.values import working_dtype
+from gpudist.core.values import check_costs, working_dtype
 from gpudist.engines.base import Batch, Gradients, GradientSpec
 from gpudist.measures import checked_options, lookup
 from gpudist.measures.derivatives import gradient_rule, through_directions
@@ -97,7 +97,8 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
     if checked.traced.record.divergence:
         raise ValueError(f"{metric} compares each series with itself too, so it needs the series: pass X and Y")
     with device_of(costs.values):
-        has_infinities = _check_costs(costs, shapes, dtype)
+        check_costs(costs, shapes, dtype)
+        has_infinities = float(costs.values.max()) == np.inf
     resident = costs.values if on_gpu(costs.values) else None
     job = job_for(
         replace(checked, resident=resident, may_overflow=not has_infinities), paired=True, small_kernels=_KERNELS
@@ -114,22 +115,6 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
         return Gradient(distances, visits.reshape(len(shapes), *shapes[0].tolist()), None)  # type: ignore[arg-type]
     matrices = [replace(costs, values=visits).series(k).reshape(shape) for k, shape in enumerate(shapes.tolist())]
     return Gradient(distances, matrices, None)  # type: ignore[arg-type]
-
-
-def _check_costs(costs: Collection, shapes: np.ndarray, dtype: np.dtype) -> bool:
-    """Raises on a cost that no path can take, and says whether any is infinity, which forbids its cell."""
-    values = costs.values.ravel()
-    least, greatest = float(values.min()), float(values.max())
-    if not least > -np.inf:
-        place = int((values > -np.inf).argmin())
-        index = int(np.searchsorted(costs.offsets, place, side="right")) - 1
-        cell = divmod(place - int(costs.offsets[index]), int(shapes[index, 1]))
-        raise ValueError(f"matrix {index} of X has the cost {float(values[place])} at {cell}")
-    if values.dtype.itemsize > dtype.itemsize and values.dtype.kind == "f":
-        sizes = abs(values)
-        if (largest := float(module_of(values).where(sizes < np.inf, sizes, 0).max())) > float(np.finfo(dtype).max):
-            raise OverflowError(f"costs as large as {largest:.3g} overflow {dtype}; pass dtype='float64'")
-    return greatest == np.inf
 
 
 def _spec(job: Job, space: Space | np.dtype) -> GradientSpec:

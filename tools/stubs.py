@@ -62,8 +62,8 @@ def _imported(source: str) -> dict[str, str]:
 
 def _function(call: Any) -> str:
     parameters, result = _parameters(call), str(call.__signature__.return_annotation)
-    one, name = result.partition(" | ")[0], parameters[0].partition(":")[0]
-    gives_list = result == f"{one} | list[{one}]"  # for a list of arrays as its first argument
+    (one, _, many), name = result.partition(" | "), parameters[0].partition(":")[0]
+    gives_list = many in (f"list[{one}]", f"{one}s")  # for a list of arrays as its first argument
     result = one if gives_list else result
     with_tensors = _with_tensors(result, vars(sys.modules[call.__module__]))
     if not getattr(call, "_gives_tensors", False) or with_tensors == result:
@@ -71,10 +71,8 @@ def _function(call: Any) -> str:
     # Tensors come first, since they would also pass for arrays. Editors read the docstring of any overload.
     forms = {f"{name}: Tensor | Sequence[Tensor]": with_tensors, parameters[0]: result}
     if gives_list:
-        lists = {
-            f"{name}: Sequence[Tensor]": f"list[{with_tensors}]",
-            f"{name}: Sequence[SupportsArray]": f"list[{one}]",
-        }
+        many_tensors = _with_tensors(many, vars(sys.modules[call.__module__]))
+        lists = {f"{name}: Sequence[Tensor]": many_tensors, f"{name}: Sequence[SupportsArray]": many}
         forms = {f"{name}: Tensor": with_tensors, **lists, parameters[0]: result}
     overloads = (
         _definition(call.__name__, [first, *parameters[1:]], last, call.__doc__) for first, last in forms.items()

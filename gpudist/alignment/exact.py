@@ -93,7 +93,7 @@ def _alignments(job: Job, metric: str) -> Alignments:
     refuse_pathless(job, metric)
     tiling, record = PairedTiling(job), job.traced.recurrence
     with job.on_input_gpu():
-        collectors = [_Collector(job) for _ in range(job.x.channels if record.per_channel else 1)]
+        collectors = [PathCollector(job) for _ in range(job.x.channels if record.per_channel else 1)]
 
     def work(run: Run) -> None:
         x, y = (job.load(side.series.part(run.span)) for side in (tiling.x, tiling.y))
@@ -117,7 +117,7 @@ def _alignments(job: Job, metric: str) -> Alignments:
         return Alignments(*(_with_ends(paths) if record.drops_ends else paths))
 
 
-class _Collector:
+class PathCollector:
     """Copies each run's paths to the result as soon as the runs before it are there. Any thread may add one.
 
     Writing short paths takes as long as finding them, so this is done by the workers, while a run is in their cache.
@@ -163,7 +163,7 @@ def _refuse_unreachable(job: Job, distances: Array, pairs: Callable[[], np.ndarr
         raise ValueError(f"the steps, ends and window allow no path between {x} and {y}")
 
 
-def _by_channel(job: Job, collectors: list[_Collector]) -> Paths:
+def _by_channel(job: Job, collectors: list[PathCollector]) -> Paths:
     """Each pair's paths one after another, with the channel as a third column."""
     xp, pairs, channels = job.result_xp, len(job.x), []
     for channel, (distances, cells, offsets) in enumerate(collector.paths() for collector in collectors):

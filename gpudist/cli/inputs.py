@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gpudist.cli.options import given
 from gpudist.core import intake
 from gpudist.core.collection import Collection
@@ -95,6 +97,21 @@ def read_pair(arguments: argparse.Namespace, *, keeps_gaps: bool = False) -> lis
         series = replace(series, values=filled(series)) if arguments.fill_gaps else series
         sides.append(_side(series, data, data.describe(), sides, arguments))
     return sides
+
+
+def read_costs(arguments: argparse.Namespace) -> np.ndarray:
+    """The matrix in the file X. Every column of numbers is part of it."""
+    path = arguments.X
+    if _is_npy(path):
+        costs = read_array(path)
+    else:
+        choices = replace(_choices(path, arguments), labelled=False, padded=False, by_column=False)
+        costs = np.asarray(read_file(path, choices).series)
+    if costs.ndim != 2:
+        raise ValueError(f"{path}: has shape {costs.shape}, where a matrix of costs has two axes")
+    for row, column in np.argwhere(np.isnan(costs))[:1] + 1:
+        raise ValueError(f"{path}: row {row} of the matrix has no cost in column {column}; inf forbids a cell")
+    return costs
 
 
 def _side(series: Collection, data: Loaded, description: str, earlier: list[Side], arguments: Any) -> Side:

@@ -61,6 +61,14 @@ def many_series(name: str, data: Any, channels_first: bool | None) -> Collection
         return _from_array(name, array, channels_first, axes, single=False)
 
 
+def one_matrix(name: str, data: Any) -> tuple[Collection, np.ndarray]:
+    """`cost_matrices` for a single (n, m) matrix."""
+    if not (array := _numbers(name, data)).size:
+        raise ValueError(f"{name} is empty: its shape is {array.shape}")
+    costs, shapes = cost_matrices(name, array[None])
+    return replace(costs, single=True), shapes
+
+
 def cost_matrices(name: str, data: Any) -> tuple[Collection, np.ndarray]:
     """A batch of matrices, each row by row as one series, and their (n, m) shapes. The values are not checked."""
     wanted = "a batch of matrices of costs, (batch, n, m) or a list of (n, m), that are not empty"

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpudist.core.arrays import to_host
+from gpudist.core.arrays import module_of, to_host
 from gpudist.core.collection import Collection
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -60,6 +60,22 @@ def refuse_vanishing(x: Collection, y: Collection, floor: float, dtype: np.dtype
                 f"{series.describe(tiny[0])} is so small (at most {peaks[series.name][tiny[0]]:.3g}) that its "
                 f"distances would underflow {dtype}; {RANGES[dtype].cure}"
             )
+
+
+def check_costs(costs: Collection, shapes: np.ndarray, dtype: np.dtype) -> float:
+    """Raises on a cost that no path can take, and gives the least. Infinity is allowed, and forbids its cell."""
+    values = costs.values.ravel()
+    if not (least := float(values.min())) > -np.inf:
+        place = int((values > -np.inf).argmin())
+        index = int(np.searchsorted(costs.offsets, place, side="right")) - 1
+        cell = divmod(place - int(costs.offsets[index]), int(shapes[index, 1]))
+        matrix = costs.name if costs.single else f"matrix {index} of {costs.name}"
+        raise ValueError(f"{matrix} has the cost {float(values[place])} at {cell}")
+    if values.dtype.itemsize > dtype.itemsize and values.dtype.kind == "f":
+        sizes = abs(values)
+        if (largest := float(module_of(values).where(sizes < np.inf, sizes, 0).max())) > RANGES[dtype].largest:
+            raise OverflowError(f"costs as large as {largest:.3g} overflow {dtype}; pass dtype='float64'")
+    return least
 
 
 def _peaks(series: Collection) -> np.ndarray:

@@ -168,6 +168,14 @@ class Engine(ABC):
         """`paired` with each pair's path, which is meaningless where the distance has overflowed."""
 
     @abstractmethod
+    def cost_paths(self, spec: TableSpec, shapes: np.ndarray, costs: Array) -> Paths:
+        """`paths` for a rule that reads costs. `costs` is flat, and `shapes` has each matrix's (n, m), on the host."""
+
+    @abstractmethod
+    def table(self, spec: TableSpec, x: Array, y: Array) -> Array:
+        """Every cell of one pair's table, with infinity outside the window. x and y are (points, features)."""
+
+    @abstractmethod
     def approximate_paths(self, spec: TableSpec, x: Batch, y: Batch, method: str, radius: int) -> tuple[Array, Array]:
         """FastDTW, or one of its baselines, for x[i] against y[i]. It gives the distances and the last pair's path."""
 

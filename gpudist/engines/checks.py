@@ -44,6 +44,7 @@ WORK_PER_CHECKING = 200  # after a slow check, the card works so many times as l
 KEPT_DIAGONALS = 1024
 FEWEST_POINTS = 64
 MOST_GRADIENT_POINTS = 300  # of each series of a checked gradient: several blocks, and about MOST_WORK
+CORNER_SIDE = 1024  # of the part of a large matrix of costs that is checked
 ROUTINE_TOLERANCE = 1e-6  # relative; docs/measures.md says why these measures' last bits depend on the device
 
 WAY_ON = 'device="cpu" gives the right result without this GPU. `gpudist check` on your data shows how far off it is.'
@@ -154,6 +155,18 @@ class Checker:
             found = [to_host(part[-count:]) for part, count in zip(checked, (1, *map(len, pair)), strict=True)]
             self.submit(kernel, lambda: _same_gradients(found, expected.result()))
         return results
+
+    def cost_paths(self, kernel: Kernel, spec: TableSpec, shapes: np.ndarray, costs: Array, *, rate: float) -> Paths:
+        """A check aligns the last matrix again, or a corner of it."""
+        if self._is_due(kernel, len(costs) * spec.rule.operations / rate):
+            n, m = shapes[-1].tolist()
+            rows, columns = (n, m) if n * m <= CORNER_SIDE**2 else (min(n, CORNER_SIDE), min(m, CORNER_SIDE))
+            corner = to_host(costs[len(costs) - n * m :][: rows * m]).reshape(rows, m)[:, :columns].ravel()
+            sample = spec, np.array([[rows, columns]])
+            distances, cells, _ = self.run(kernel, *sample, module_of(costs).asarray(corner))
+            found = [(float(distances[0]), to_host(cells))]
+            self.submit(kernel, lambda: _same_paths(found, CpuEngine(1).cost_paths(*sample, corner)))
+        return self.run(kernel, spec, shapes, costs)
 
     def submit(self, kernel: Kernel, compare: Callable[..., bool], *host_data: Any) -> None:
         """`compare` raises WrongResultError, or says whether a wrong kernel could have been noticed on this data."""

@@ -9,7 +9,7 @@ from types import ModuleType
 
 import numpy as np
 
-from gpudist.core.arrays import Array
+from gpudist.core.arrays import Array, to_host
 from gpudist.engines.base import (
     Batch,
     DeviceError,
@@ -180,6 +180,10 @@ class GpuEngine(Engine):
     def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
         """Likewise for an engine with no kernel for gradients."""
         return Gradients(*map(self.xp.asarray, CpuEngine().gradients(spec, shapes, x.on_host(), y.on_host())))
+
+    def table(self, spec: TableSpec, x: Array, y: Array) -> Array:
+        """One table is too little work for a card, so the CPU fills it."""
+        return self.xp.asarray(CpuEngine().table(spec, to_host(x), to_host(y)))
 
     def approximate_paths(self, spec: TableSpec, x: Batch, y: Batch, method: str, radius: int) -> tuple[Array, Array]:
         raise DeviceError("FastDTW runs only on the CPU")

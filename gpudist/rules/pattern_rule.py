@@ -7,7 +7,10 @@ then follows from that cell's own cost and from earlier cells. Moves that begin 
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from dataclasses import replace
+from functools import lru_cache, reduce
+
+import numpy as np
 
 from gpudist.rules.patterns import Pattern
 from gpudist.rules.rule import Rule
@@ -68,6 +71,14 @@ def pattern_rule(
             by_corners=by_corners and is_closed and pattern.begin == CLOSED,
         ),
     )
+
+
+@lru_cache(maxsize=64)
+def rule_of_costs(pattern: Pattern, dtype: np.dtype) -> tuple[Rule, np.ndarray]:
+    """The rule and its parameters, for a matrix of costs."""
+    tracer = Tracer(fuse=True)
+    rule = pattern_rule(pattern, Term("x", literal=0), tracer, features=1, any_costs=True)
+    return replace(rule, reads_costs=True, symmetric=False), tracer.parameters(dtype)
 
 
 class _Layers:

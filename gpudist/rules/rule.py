@@ -45,6 +45,7 @@ class Rule:
         Expression, ...
     ] = ()  # further tables, for paths part of the way through a step; computed like `cell`
     sources: tuple[Source, ...] = ()  # the cells other than diag, up and left that formulas read, as earlier[k]
+    reads_costs: bool = False  # x is an (n, m) matrix, and a formula's x[0] is its entry for the cell. y is not read.
 
     cpu_only = False
 

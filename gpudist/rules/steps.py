@@ -11,6 +11,7 @@ DIAG, UP, LEFT = (1, 1), (1, 0), (0, 1)
 NEIGHBOURS = {"diag": DIAG, "up": UP, "left": LEFT}  # by the input that holds the cell which the step comes from
 
 GAP = -1  # stands in a path for the partner of a point that is skipped
+START = -1  # recorded in place of a step's number where a path starts
 
 
 class Step(NamedTuple):

@@ -117,19 +117,25 @@ def checked_input(
 
 
 def job_for(
-    checked: Checked, *, paired: bool = False, repeats: int = 1, small_kernels: int = 0, client: Any = None
+    checked: Checked,
+    *,
+    paired: bool = False,
+    repeats: int = 1,
+    small_kernels: int = 0,
+    client: Any = None,
+    other_values: int = 0,
 ) -> Job:
     """Sizes the work and chooses its engine.
 
     `repeats` says that the input is a sample of work so many times its size. `small_kernels` counts those that the call
-    would compile on a GPU, besides the one for its tables.
+    would compile on a GPU, besides the one for its tables, and `other_values` what else it would copy there.
     """
     x, y, traced, spec, resident = checked.x, checked.y, checked.traced, checked.spec, checked.resident
     rows, columns, dtype, symmetric = len(x), len(y), traced.space.dtype, y is x and traced.code.symmetric
     pairs = repeats * (rows if paired else matrix_pairs(rows, columns, symmetric))
     shape, paired = (len(x.values) // rows, len(y.values) // columns), paired and rows > 1
     work = float(pairs * work_of(spec, *shape, paired=paired))
-    moved_bytes = (x.values.size + y.values.size + pairs) * dtype.itemsize
+    moved_bytes = (x.values.size + y.values.size + other_values + pairs) * dtype.itemsize
     small_kernels += _FEATURE_KERNELS * traced.has_features + _RAGGED_KERNELS * (x.ragged or y.ragged)
     ordinal = None if resident is None else resident.device.id
     return Job(

@@ -197,3 +197,35 @@ def test_step_patterns_and_open_ends(command, flags, distance):
     np.save("query.npy", [1.0, 3, 2])
     np.save("series.npy", [5.0, 0, 1, 1, 4, 2, 2, 6])
     assert command(f"align query.npy series.npy --cost absolute --json {flags}").json["distance"] == distance
+
+
+@pytest.mark.parametrize("text", ["1,0,4\n2,inf,-1\n", "a;b;c\n1,0;0;4\n2;2;-1\n", ",0,1,2\n0,1,0,4\n1,2,2,-1\n"])
+def test_a_matrix_of_costs(run, text):
+    Path("costs.csv").write_text(text)
+    assert run("align --costs costs.csv -o path.npy --json").json["distance"] == 0
+    assert np.load("path.npy").tolist() == [[0, 0], [0, 1], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    "line", ["--costs a.npy", "--costs a.npy --table", "a.npy a.npy --table", "a.npy a.npy --table --metric msm"]
+)
+def test_the_plot_has_the_table_under_the_path(run, line):
+    np.save("a.npy", np.random.default_rng(0).random((9, 2)))
+    assert run(f"align {line} --band 1 --plot plot.svg").status == 0
+    assert "<image" in Path("plot.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("costs.csv", "give two series"),
+        ("--costs costs.csv costs.csv", "one matrix with --costs"),
+        ("--costs costs.csv --metric erp", "takes no --metric erp"),
+        ("--costs costs.csv --fast 0", "--fast applies to series"),
+        ("--costs costs.csv --table", "--table needs --plot"),
+        ("--costs costs.csv", "costs.csv: row 2 of the matrix has no cost in column 2"),
+    ],
+)
+def test_what_costs_refuses(run, line, message):
+    Path("costs.csv").write_text("1,0,4\n2,,1\n")
+    assert message in run(f"align {line}").err

@@ -12,12 +12,14 @@ from numba.cuda.typing.typeof import typeof
 
 from gpudist.core.window import window_from
 from gpudist.engines.base import Batch, RoutineSpec, spec_of
-from gpudist.engines.numba_cuda import launch, scan
+from gpudist.engines.numba_cuda import cost_paths, launch, scan
 from gpudist.engines.numba_cuda.kernel import general_kernel
 from gpudist.engines.numba_cuda.library import cuda
 from gpudist.engines.numba_cuda.patterns import pattern_kernel
 from gpudist.engines.numba_cuda.routine import routine_kernel
 from gpudist.measures.registry import configure
+from gpudist.rules.pattern_rule import rule_of_costs
+from gpudist.rules.patterns import Pattern
 
 CAPABILITY = (9, 0)
 LONE_SERIES = np.zeros(1, np.int64), np.ones(1, np.int32)  # its start and length
@@ -57,6 +59,14 @@ def compile_scan():
     return compile_recorded(scan.scan_kernel, recorder)
 
 
+def compile_cost_paths():
+    pattern = Pattern.of("symmetricP1", False, (1, 1), True)
+    spec = spec_of(*rule_of_costs(pattern, np.dtype(np.float32)), window_from())
+    with patch.object(cost_paths, "cost_paths_kernel", MagicMock()) as recorder:
+        cost_paths.run(ENGINE, lent, spec, np.array([[1, 1]]), np.zeros(1, np.float32))
+    return compile_recorded(cost_paths.cost_paths_kernel, recorder)
+
+
 def compile_recorded(make_kernel, recorder):
     signature = tuple(typeof(argument) for argument in recorder.return_value[0].call_args.args)
     # Device functions ask the driver for the compute capability, even when compile_ptx is given one.
@@ -66,4 +76,4 @@ def compile_recorded(make_kernel, recorder):
 
 if __name__ == "__main__":
     jobs = {name: compile_job(*job) for name, job in json.loads(sys.argv[1]).items()}
-    print(json.dumps(jobs | {"scan": compile_scan()}))
+    print(json.dumps(jobs | {"scan": compile_scan(), "cost paths": compile_cost_paths()}))

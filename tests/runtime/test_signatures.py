@@ -31,7 +31,8 @@ ESTIMATORS = {name: getattr(estimators, name) for name in estimators.__all__}
 
 # For each call that takes options: the least that it needs. Where the options depend on an argument, one for each.
 ARGUMENTS = {
-    **{name: [{"x": X[0], "y": X[1]}] for name in ("distance", "align", "fastdtw")},
+    **{name: [{"x": X[0], "y": X[1]}] for name in ("distance", "align", "fastdtw", "table")},
+    "align_costs": [{"C": X}],
     **{name: [{"X": X, "Y": X}] for name in ("paired", "align_paired", "gradient")},
     **{name: [{"X": X}] for name in ("cdist", "pdist", "blocks", "knn", "barycenter", "crosscheck")},
     "within": [{"X": X, "radius": 1}],

@@ -65,6 +65,22 @@ def test_the_example_that_librosa_tslearn_and_dtaidistance_agree_on(device):
     assert found.paths[0].tolist() == [[0, 3], [1, 4], [2, 5]]
 
 
+def test_values_recorded_from_other_libraries():
+    """tslearn 0.11.0, the `kbest_matches` of dtaidistance 2.5.1, whose penalty is 0.1, and librosa 0.11.0."""
+    random = np.random.default_rng(2)
+    query, series, word, recording = (random.standard_normal(shape) for shape in (12, 400, (12, 3), (400, 3)))
+    for found, distances, expected in (
+        (search(query, series), [1.656736436050461], [(150, 160)]),
+        (
+            search(query, series, "adtw", penalty=0.1**2, k=3),
+            [1.6747464341019458, 1.8041515988210608, 1.8650655253799275],
+            [(150, 160), (52, 63), (329, 339)],
+        ),
+        (search(word, recording, cost="cosine"), [3.7480984460481634], [(125, 131)]),
+    ):
+        assert (found.distances.tolist(), spans(found)) == (pytest.approx(distances, rel=1e-13), expected)
+
+
 @given(QUERIES, RUNS, st.sampled_from(["dtw", "adtw"]), st.sampled_from([{"k": 1}, {"k": 4}, {"radius": 1.5}]))
 def test_ties_long_matches_and_gaps(short_pieces, query, runs, metric, count):
     series = np.repeat(*zip((1, 1), *runs, strict=True))

@@ -146,6 +146,20 @@ class CpuEngine(Engine):
     def gradients(self, spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch) -> Gradients:
         return gradients.gradients(spec, shapes, x, y, self.stop_flag)
 
+    def cost_paths(self, spec: TableSpec, shapes: np.ndarray, costs: Array) -> Paths:
+        found, start = [], 0
+        for n, m in shapes.tolist():
+            matrix, start = costs[start : start + n * m].reshape(n, m), start + n * m
+            found.append(self._path_alone(spec, matrix, matrix[0, :, None]))
+        return Paths.joined(found)
+
+    def table(self, spec: TableSpec, x: Array, y: Array) -> Array:
+        if spec.rule.ends:
+            return GeneralPair(spec, x, y, self.stop_flag).table()
+        program = paths.program_for(spec.rule, x.dtype, SweepKind.SHORT)
+        window = window_arguments(spec.window)
+        return paths.table_of_pair(program, window, spec.parameters, frozen(x), frozen(y), self.stop_flag)
+
     def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
         return scans.scan(spec, x, y, columns, finds_starts, self.stop_flag)
 

@@ -56,12 +56,18 @@ def _sweep_rows(
     *,
     rule: Rule,
     records_moves: bool,
+    keeps_cells: bool = False,
 ) -> None:
-    """Sweeps rows top..bottom - 1, and gives the result of the best end so far."""
+    """Sweeps rows top..bottom - 1, and gives the result of the best end so far.
+
+    With `keeps_cells`, `moves` is the whole table instead, in which it stores the cells.
+    """
     lengths, no, yes = code.variables([n.to(code.integers), m.to(code.integers)]), code.integer(0), code.integer(1)
     limits_stride = window.varies_by_row.select(_LIMITS_RECORD, 0)
     group = Group(p, x, no, y, lengths, limits, limits_stride, no, scratch, moves, stride, out, yes, stop)
     keep = general.move_keeper(code, moves, stride, top) if records_moves else None
+    if keeps_cells:
+        keep = general.cell_keeper(code, moves, stride)
     sweep = general.GeneralSweep(code, rule, group, keep)
     with code.when(top == 0):
         set_limits(code, window, lengths, limits)
@@ -113,6 +119,14 @@ class GeneralPair:
             if not self._stop[0]:
                 call(walk, (moves, self._stride, block.start, path, cursor))
         return distance, path[cursor[2] :]
+
+    def table(self) -> np.ndarray:
+        cells = np.full((self._n, self._m), np.inf, self._out.dtype)
+        address = compiled_for_one_lane(
+            _sweep_rows, cells.dtype, rule=self._rule, records_moves=False, keeps_cells=True
+        )
+        call(address, (self._arguments, 0, self._n, cells, self._m))
+        return cells
 
     def _blocks(self, rows: int) -> list[range]:
         slab = general.slab_height(self._rule, this_machine())

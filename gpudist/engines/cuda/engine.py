@@ -90,6 +90,9 @@ class CudaEngine(CupyEngine):
         pairs = (slice(k, k + 1) for k in range(x.size))
         return Paths.joined([self._long_path(spec, x.take(pair), y.take(pair)) for pair in pairs])
 
+    def cost_paths(self, spec: TableSpec, shapes: np.ndarray, costs: Array) -> Paths:
+        return self._general.cost_paths(spec, shapes, costs)
+
     def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
         variant = scan.variant(spec.rule, spec.parameters.itemsize, x.longest, finds_starts)
         kernel = Kernel("scan", variant, partial(scan.run, self, variant))
@@ -156,10 +159,12 @@ class CudaEngine(CupyEngine):
 
 
 def _mostly_needs_general_kernel(spec: Spec) -> bool:
-    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or layers.are_too_many(spec.rule)
+    return spec.window.kind == spans.ITAKURA or isinstance(spec, RoutineSpec) or _has_no_tuned_kernel(spec)
 
 
 def _needs_general_kernel(spec: TableSpec, n: int, m: int) -> bool:
-    return layers.are_too_many(spec.rule) or (
-        spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m)
-    )
+    return _has_no_tuned_kernel(spec) or (spec.window.kind == spans.ITAKURA and not long_pair.takes(spec.rule, n, m))
+
+
+def _has_no_tuned_kernel(spec: TableSpec) -> bool:
+    return spec.rule.reads_costs or layers.are_too_many(spec.rule)

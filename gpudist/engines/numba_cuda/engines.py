@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from gpudist.core import spans
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, DeviceError, RoutineSpec, Scan, Spec, TableSpec, Task
+from gpudist.engines.base import Batch, DeviceError, Paths, RoutineSpec, Scan, Spec, TableSpec, Task
 from gpudist.engines.card import WARP, Card
 from gpudist.engines.checks import Kernel
 from gpudist.engines.cpu.searching import HostSearchKernels
@@ -76,6 +77,13 @@ class GeneralEngine(GpuEngine):
         variant = "scan", spec.rule, spec.parameters.dtype, finds_starts
         kernel = Kernel("Numba CUDA's scan", variant, partial(scan.run, self, self.lent, finds_starts))
         return self.checker.scan(kernel, spec, x, y, columns, finds_starts, rate=self.rate(spec))
+
+    def cost_paths(self, spec: TableSpec, shapes: np.ndarray, costs: Array) -> Paths:
+        from gpudist.engines.numba_cuda import cost_paths
+
+        variant = "cost paths", spec.rule, costs.dtype, spec.window.kind == spans.ITAKURA
+        kernel = Kernel("Numba CUDA's cost paths", variant, partial(cost_paths.run, self, self.lent))
+        return self.checker.cost_paths(kernel, spec, shapes, costs, rate=self.rate(spec))
 
     def scans_to_fill(self, spec: TableSpec) -> int:
         return self.card.warps_to_fill(4) * WARP

@@ -10,7 +10,7 @@ import numpy as np
 from gpudist.engines.numba_cuda.library import cuda, libdevice
 from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
-from gpudist.rules.steps import NEIGHBOURS, Offset
+from gpudist.rules.steps import NEIGHBOURS, START, Offset
 
 # x and y are flat arrays of features, and a point is a position in them.
 POINTS = "x, x_at, y, y_at, p"
@@ -31,7 +31,8 @@ def cell_function(rule: Rule, expression: Expression, dtype: np.dtype) -> Any:
 def layers_function(rule: Rule, dtype: np.dtype, place: Any) -> Any:
     """For a rule with `ends`: all layers of one cell, as a function of (x, x_at, y, y_at, p, may_start, slots, at).
 
-    They are read from, and stored in, slots[place(at, layer, rows back, columns back)].
+    They are read from, and stored in, slots[place(at, layer, rows back, columns back)]. If the rule reads costs, the
+    function gives the cell's move: the number of the first step whose offer is least, or START.
     """
     assert rule.ends
     names, lines = _totals(rule, dtype)
@@ -49,6 +50,12 @@ def layers_function(rule: Rule, dtype: np.dtype, place: Any) -> Any:
         lines += assigned(slot(layer), formula)
     lines += [*assigned("cell", rule.cell), *assigned("first", rule.ends.first)]
     lines.append(f"{slot(0)} = min2(first, cell) if may_start else cell")
+    if rule.reads_costs:
+        for number, step in enumerate(rule.steps):
+            assert step.offer
+            wins = f"if offer < best: move, best = {number}, offer" if number else "move, best = 0, offer"
+            lines += [*assigned("offer", step.offer), wins]
+        lines.append(f"return {START} if may_start and first <= cell else move")
     return _compile(f"{POINTS}, may_start, slots, at", lines, names | {"place": place})
 
 

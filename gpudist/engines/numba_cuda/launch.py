@@ -51,7 +51,7 @@ class Variant(NamedTuple):
     in_shared_memory: bool
 
 
-class _Sweep:
+class SweepSize:
     """The size of a block that takes a tile's pairs, and the time that it needs."""
 
     def __init__(self, engine: GpuEngine, spec: TableSpec, x: Batch, y: Batch, pairs: int) -> None:
@@ -80,7 +80,7 @@ class _Sweep:
 def variant_for(engine: GpuEngine, spec: Spec, x: Batch, y: Batch, *, paired: bool) -> Variant:
     dtype, in_shared_memory = spec.parameters.dtype, False
     if isinstance(spec, TableSpec):
-        sweep = _Sweep(engine, spec, x, y, x.size if paired else x.size * y.size)
+        sweep = SweepSize(engine, spec, x, y, x.size if paired else x.size * y.size)
         in_shared_memory = sweep.in_one_launch and sweep.slots * dtype.itemsize <= SHARED_BYTES
     return Variant(spec.rule, dtype, spec.window.kind == spans.ITAKURA, in_shared_memory)
 
@@ -102,7 +102,7 @@ def launch(
     if isinstance(spec, RoutineSpec):
         _launch_routine(engine, spec, x, y, out, columns, stream)
         return
-    sweep = _Sweep(engine, spec, x, y, pairs)
+    sweep = SweepSize(engine, spec, x, y, pairs)
     slot_bytes, steps = sweep.slots * variant.dtype.itemsize, sweep.steps
     if variant.in_shared_memory:
         blocks, scratch = min(pairs, MOST_BLOCKS, sweep.pairs_in_time), out

@@ -31,14 +31,27 @@ def _margin(rule: Rule) -> int:
     return max(abs(down - across) for _, (down, across) in rule.reads)
 
 
-def pattern_slots(rule: Rule, diagonals: int) -> int:
+def pattern_slots(rule: Rule, diagonals: Any) -> Any:
     return (diagonals + 2 * _margin(rule)) * _depth(rule) * (1 + len(rule.layers))
 
 
-@cache
-def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
+def _cell_function(rule: Rule, fill_cell: Any) -> Any:
+    """Fills cell (i, j). Where the rule reads costs, x is their matrix, and y takes a move for each cell."""
+    x_features, y_features = rule.x_features, rule.y_features
+
+    def from_series(x: Array, y: Array, i: Any, j: Any, m: Any, p: Any, may_start: Any, slots: Array, at: Any) -> None:
+        fill_cell(x, i * x_features, y, j * y_features, p, may_start, slots, at)
+
+    def from_costs(x: Array, y: Array, i: Any, j: Any, m: Any, p: Any, may_start: Any, slots: Array, at: Any) -> None:
+        y[i * m + j] = fill_cell(x, i * m + j, x, 0, p, may_start, slots, at)
+
+    return device_function(from_costs if rule.reads_costs else from_series)
+
+
+def pattern_sweep(rule: Rule, dtype: np.dtype, itakura: bool) -> tuple[Any, Any, Any]:
+    """The device functions `sweep`, `best_end` and `layout`."""
     assert rule.ends
-    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
+    real = dtype.type
     depth, margin, layers = _depth(rule), _margin(rule), 1 + len(rule.layers)
     (begin_x, begin_y), (end_x, end_y) = rule.ends.begin, rule.ends.end
 
@@ -48,8 +61,10 @@ def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory:
         i, diagonal, width = at
         return uint32((layer * depth + ((i - down) & (depth - 1))) * width + diagonal + down - across)
 
-    fill_cell = layers_function(rule, dtype, place)
-    score, finish = finish_function(rule.ends.score, dtype), finish_function(rule.finish, dtype)
+    fill_cell, score = (
+        _cell_function(rule, layers_function(rule, dtype, place)),
+        finish_function(rule.ends.score, dtype),
+    )
 
     @device_function
     def sweep(
@@ -66,7 +81,7 @@ def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory:
                     is_inside = first <= j <= last
                 if is_inside:
                     may_start = (i == 0 and j <= begin_y) or (j == 0 and i <= begin_x)
-                    fill_cell(x, i * x_features, y, j * y_features, p, may_start, slots, at)
+                    fill_cell(x, y, i, j, m, p, may_start, slots, at)
                 else:
                     for layer in range(layers):
                         slots[place(at, layer, 0, 0)] = real(np.inf)
@@ -74,13 +89,30 @@ def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory:
 
     @device_function
     def best_end(slots: Array, p: Any, shape: Any) -> Any:
+        """Its score, row and column. Of equal ends, the earliest row wins, and then the earliest column."""
         n, m, lowest, highest, width = shape
-        best = real(np.inf)
+        best, row, column = real(np.inf), int64(0), int64(0)
         for diagonal in range(max(lowest, 1 - n, m - n - end_y), min(highest, m - 1, m - n + end_x) + 1):
             i = min(n - 1, m - 1 - diagonal)
             cell = slots[place((int32(i), int32(diagonal - lowest + margin), width), 0, 0, 0)]
-            best = min(best, score(cell, real(i + 1), real(i + diagonal + 1), p))
-        return best
+            found = score(cell, real(i + 1), real(i + diagonal + 1), p)
+            if found < best or (found == best and i < row):
+                best, row, column = found, i, i + diagonal
+        return best, row, column
+
+    @device_function
+    def layout(n: Any, m: Any, lowest: Any, highest: Any) -> Any:
+        """A table's `shape`, and its count of slots."""
+        width = int32(highest - lowest + 1 + 2 * margin)
+        return (n, m, lowest, highest, width), int64(width) * depth * layers
+
+    return sweep, best_end, layout
+
+
+@cache
+def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
+    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
+    (sweep, best_end, layout), finish = pattern_sweep(rule, dtype, itakura), finish_function(rule.finish, dtype)
 
     def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, share: Any, scratch: Array, out: Array) -> None:
         """It takes the arguments of `kernel.general_kernel`."""
@@ -94,17 +126,16 @@ def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory:
             x, n = xs[0][xs[1][a] * x_features :], int64(xs[2][a])
             y, m = ys[0][ys[1][b] * y_features :], int64(ys[2][b])
             lowest, highest = diagonals(window[0], window[1], window[2], n, m)
-            width, steps = int32(highest - lowest + 1 + 2 * margin), n + m - 1
+            (shape, slot_count), steps = layout(n, m, lowest, highest), n + m - 1
             if first_step >= steps:
                 continue
             if first_step == 0:
-                for slot in range(cuda.threadIdx.x, int64(width) * depth * layers, cuda.blockDim.x):
+                for slot in range(cuda.threadIdx.x, slot_count, cuda.blockDim.x):
                     slots[uint32(slot)] = real(np.inf)
             cuda.syncthreads()
-            shape = n, m, lowest, highest, width
             sweep(slots, x, y, p, window, shape, first_step, min(end_step, steps))
             if cuda.threadIdx.x == 0 and end_step >= steps:
-                out[pair] = finish(best_end(slots, p, shape), real(n), real(m), p)
+                out[pair] = finish(best_end(slots, p, shape)[0], real(n), real(m), p)
             cuda.syncthreads()
 
     return cuda.jit(general)

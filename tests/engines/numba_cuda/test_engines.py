@@ -213,8 +213,9 @@ def test_kernels_compute_in_the_working_dtype_alone(ptx, case):
     assert set(re.findall(r"\.f(32|64)\b", ptx[case])) == {COMPILED[case][3][-2:]}
 
 
-def test_the_scan_computes_in_the_working_dtype_alone(ptx):
-    assert set(re.findall(r"\.f(32|64)\b", ptx["scan"])) == {"32"}
+@pytest.mark.parametrize("kernel", ["scan", "cost paths"])
+def test_the_other_kernels_compute_in_the_working_dtype_alone(ptx, kernel):
+    assert set(re.findall(r"\.f(32|64)\b", ptx[kernel])) == {"32"}
 
 
 def test_only_the_products_that_the_rule_fuses_are_fused(ptx):

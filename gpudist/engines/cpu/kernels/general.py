@@ -15,9 +15,8 @@ from gpudist.engines.cpu.codegen.simd import Function
 from gpudist.engines.cpu.codegen.values import INT8, Integer, Memory
 from gpudist.engines.cpu.kernels.group import ALL_HIGHEST, ALL_LOWEST, ANY_HIGHEST, ANY_LOWEST, Group
 from gpudist.rules.rule import Rule
-from gpudist.rules.steps import NEIGHBOURS, Source
+from gpudist.rules.steps import NEIGHBOURS, START, Source
 
-START = -1  # recorded in place of a step's number where a path starts
 BEST_VECTORS = 3  # at the start of the scratch memory: the best end so far, as its score, its row and its column
 _MOST_HELD_FEATURES = 2  # with more, a slab's x points cannot stay in registers
 _MOST_SLAB_OPERATIONS = 200  # in one column; a costlier cell hides its own latency, and is slow to compile
@@ -76,8 +75,10 @@ class GeneralSweep:
     def inputs(self, rows: list[Integer]) -> Callable[[Integer], list[dict[str, Any]]]:
         """Begins a slab. The function that it gives says, for a column, what each row's cost is computed from.
 
-        This is the only code that reads x and y. A subclass may take the costs from elsewhere.
+        This is the only code that reads x and y. A matrix of costs needs code with a single lane.
         """
+        if self.rule.reads_costs:
+            return lambda j: [{"x": [self.group.x[i * self.most_m + j]]} for i in rows]
         features, y_features = self.rule.x_features, self.rule.y_features
         staged = self._stored.after(self.most_m * len(self._above))
         self.group.copy_x(
@@ -209,6 +210,15 @@ def move_keeper(code: Function, moves: Memory, stride: Integer, top: Integer | i
 
     def keep(i: Integer, j: Integer, value: ir.Value, move: Callable[[], Integer]) -> None:
         vectors[(i - top) * stride + j] = move()
+
+    return keep
+
+
+def cell_keeper(code: Function, cells: Memory, stride: Integer) -> Keep:
+    """Keeps a vector for cell (i, j), at i * stride + j."""
+
+    def keep(i: Integer, j: Integer, value: ir.Value, move: Callable[[], Integer]) -> None:
+        cells.after(0, code.reals)[i * stride + j] = value
 
     return keep
 

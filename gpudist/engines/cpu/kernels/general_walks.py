@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from gpudist.engines.cpu.codegen.simd import Bytes, Function, Int32s, Int32Vectors, Int64s, RealVectors
 from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory, Variable
-from gpudist.engines.cpu.kernels.general import START
 from gpudist.rules.rule import Rule
+from gpudist.rules.steps import START
 
 
 def walk_back(

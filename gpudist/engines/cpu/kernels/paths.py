@@ -148,3 +148,16 @@ def trace_pair(
 ) -> tuple[Any, int]:
     """Likewise, `trace` for a pair that needs no checkpoints."""
     return trace(program, _pair_inside(program, window, p, x, y), path, stop)
+
+
+@kernel
+def table_of_pair(program: Program, window: tuple[int, ...], p: Array, x: Array, y: Array, stop: Array) -> Array:
+    """All the cells. Each row is a region of its own, since a sweep leaves only its last."""
+    pair, out = _pair_inside(program, window, p, x, y), np.full((len(x), len(y)), np.inf, x.dtype)
+    _, _, _, _, corner, row, column = whole_table(program, pair)
+    for i in range(len(x)):
+        region, corner = Region(i, i + 1, 0, len(y), corner, row, column[i : i + 1]), column[i]
+        sweep(program, pair, region, stop, (0, 0, 0, 0))
+        for j in range(max(0, pair.lo[i]), pair.hi[i] + 1):
+            out[i, j] = row[j]
+    return out

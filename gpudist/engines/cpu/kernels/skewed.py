@@ -97,11 +97,12 @@ class SlabSweep:
     def _step(self, t: Integer, *, partial: bool) -> None:
         code, slab, vectors = self.code, self.slab, range(self.vectors)
         column = t.at_most(slab.end - 1) if partial else t
+        x = self._costs(t) if self.rule.reads_costs else self.x
         y = self._next_points(column)
         lefts = [self.cells[k] for k in vectors]
         ups = [self._shifted(lefts[-1], self.row[column]), *lefts[:-1]]
         inputs = [
-            {"x": self.x[k], "y": y[k], "diag": self.diags[k], "up": ups[k], "left": lefts[k], **totals}
+            {"x": x[k], "y": y[k], "diag": self.diags[k], "up": ups[k], "left": lefts[k], **totals}
             for k, totals in enumerate(self.formulas.totals(self.x, y))
         ]
         if self.rule.lagged:
@@ -119,6 +120,12 @@ class SlabSweep:
             self.row[t - slab.last] = code.builder.extract_element(cells[-1], INT32(code.lanes - 1))
         for k in vectors:
             self.cells[k], self.diags[k] = cells[k], ups[k]
+
+    def _costs(self, t: Integer) -> list[list[ir.Value]]:
+        """Each row's entry of a matrix of costs. Outside its steps, a row reads another entry of the slab."""
+        code, slab, m = self.code, self.slab, self.pair.m
+        rows = ((code.lane_numbers * self.vectors + k).at_most(slab.last) for k in range(self.vectors))
+        return [[self.pair.x.after(slab.first * m + t).gather(r * (m - 1))] for r in rows]
 
     def _lag(self, r: Operand, t: Integer) -> ir.Value:
         pair, i, j = self.pair, self.slab.first + r, t - r

@@ -68,6 +68,11 @@ def alignment(recurrence: Recurrence, window: Window) -> tuple[float, ndarray]:
     return recurrence.finish(table[n, m]), _walk_back(recurrence, winners, n, m)
 
 
+def cells(recurrence: Recurrence, window: Window) -> ndarray:
+    """The whole table, without its borders."""
+    return _filled(recurrence, window, len(recurrence.x) + 1)[0][1:, 1:]
+
+
 def _walk_back(recurrence: Recurrence, winners: ndarray, i: int, j: int) -> ndarray:
     """The pairs of points on the path that ends at cell (i, j)."""
     path = []
