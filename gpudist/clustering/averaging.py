@@ -10,9 +10,10 @@ from gpudist.clustering.exact_sums import WeightedSums
 from gpudist.core import ieee, intake
 from gpudist.core.arrays import Array, device_of, to_host
 from gpudist.core.collection import Collection
-from gpudist.engines.base import Batch, Paths, work_of
+from gpudist.engines.base import Batch, work_of
 from gpudist.engines.magnitudes import finite_magnitudes
-from gpudist.engines.searching import Scores
+from gpudist.neighbours.cascade import Cascade, Side
+from gpudist.neighbours.shortlist import Places
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.tiles import Run, shared_out, split_list
 
@@ -22,7 +23,8 @@ _LENGTH_TOLERANCE = 4 / 3  # A start within this factor of the typical length is
 _PATH_COST = 8  # a path and its share of the sums take about as long as so many distances
 _VALUES_PER_POINT = 16  # each step of a path needs so many numbers of temporary memory
 _PARTS_PER_WORKER = 4  # so that the workers finish together
-_KERNELS = 55  # the time that a GPU takes to compile for it, in small kernels
+_FEWEST_PRUNED_CENTRES = 10  # with fewer, the one distance that each series needs leaves little to save
+_KERNELS = 20  # the time that a GPU takes to compile for it, in small kernels
 _PASSES = 30  # a guess at how often the data is swept, which serves only to choose the device
 
 
@@ -89,6 +91,7 @@ class Averager:
         self._median_length = int(np.median(series.lengths))
         self._keeps_lengths = start is not None or goal.length is not None
         with job.engine.running():
+            self._cascade = Cascade(job, job.greatest, prune=count >= _FEWEST_PRUNED_CENTRES)
             spans = [run.span for run in self._runs(ordered.series, count)]
             self._parts = [Part(ordered.indices(span), job.load(ordered.series.part(span))) for span in spans]
 
@@ -148,14 +151,13 @@ class Averager:
     def nearest(self, centres: Centres) -> tuple[np.ndarray, np.ndarray]:
         """Each series' nearest centre, the first of equals, and the distance to it."""
         labels, distances = np.empty(len(self.job.x), np.int64), np.empty(len(self.job.x))
+        cascade = self._cascade  # A centre can lie beyond the series' values.
+        cascade.greatest = max(self.job.greatest, *(float(abs(centre).max()) for centre in centres))
 
         def work(part: Part, batch: Batch) -> None:
-            nearest = self.job.engine.search_kernels().nearest(part.pairs, 1, self.job.dtype)
-            nearest.offer(
-                slice(0, part.pairs),
-                self.job.engine.xp.asarray(np.arange(batch.size)),
-                Scores(self._cross(part, batch)),
-            )
+            nearest = cascade.kernels.nearest(part.pairs, 1, self.job.dtype)
+            series = Side(part.series, Places(slice(0, part.pairs), part.indices))
+            cascade.visit(nearest, series, Side(batch, Places(slice(0), np.arange(batch.size))))
             least, columns = nearest.result()
             distances[part.indices], labels[part.indices] = to_host(least)[:, 0], to_host(columns)[:, 0]
 
@@ -177,16 +179,15 @@ class Averager:
 
         def work(part: Part, batch: Batch) -> None:
             own = batch.take(xp.asarray(labels[part.indices]))
-            paths = self._paths(part.series, own)
-            if job.engine.stopping:
-                return
-            job.refuse_overflow(paths.distances, lambda: part.indices, lambda: np.zeros(part.pairs, int))
-            distances[part.indices] = to_host(paths.distances)
-            pair = xp.zeros(len(paths.cells), np.int64)
-            pair[paths.offsets[1:-1]] = 1
-            xp.cumsum(pair, out=pair)
-            points = part.series.values.take(part.series.starts.take(pair) + paths.cells[:, 0], axis=0)
-            sums.add(own.starts.take(pair) + paths.cells[:, 1], points, lambda: xp.asarray(part.indices).take(pair))
+            weights = None if sums.weights is None else xp.asarray(sums.weights[part.indices])
+            distances[part.indices], found = job.engine.path_sums(
+                job.table_spec, part.series, own, sums.digits, weights
+            )
+            if job.may_overflow and not job.engine.stopping:
+                own_distances = xp.asarray(distances[part.indices])
+                job.refuse_overflow(own_distances, lambda: part.indices, lambda: np.zeros(part.pairs, int))
+            if found:
+                sums.add(found)
 
         self._for_each_part(work, centres)
         ends = np.cumsum([len(centre) for centre in centres])
@@ -207,13 +208,6 @@ class Averager:
 
     def total(self, distances: np.ndarray) -> float:
         return float((distances * self.weights).sum())
-
-    def _paths(self, series: Batch, centres: Batch) -> Paths:
-        engine, spec, xp = self.job.engine, self.job.table_spec, self.job.engine.xp
-        if spec.rule.warps:
-            return engine.paths(spec, series, centres)
-        diagonals = xp.asarray(np.tile(np.arange(series.longest, dtype=np.int32), series.size).repeat(2).reshape(-1, 2))
-        return Paths(engine.paired(spec, series, centres), diagonals, xp.arange(series.size + 1) * series.longest)
 
     def _cross(self, part: Part, centres: Batch) -> Array:
         tile = self.job.engine.cross(self.job.spec, part.series, centres)

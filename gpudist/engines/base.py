@@ -15,6 +15,7 @@ from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.core.window import Window
 from gpudist.engines.batch import Batch
 from gpudist.engines.searching import SearchKernels
+from gpudist.engines.sums import Digits, DigitSums, sums_along
 from gpudist.rules.gradient import GradientRule
 from gpudist.rules.routine import Routine
 from gpudist.rules.rule import Rule
@@ -166,6 +167,19 @@ class Engine(ABC):
     @abstractmethod
     def paths(self, spec: TableSpec, x: Batch, y: Batch) -> Paths:
         """`paired` with each pair's path, which is meaningless where the distance has overflowed."""
+
+    def path_sums(
+        self, spec: TableSpec, x: Batch, y: Batch, digits: Digits, weights: Array | None
+    ) -> tuple[np.ndarray, DigitSums | None]:
+        """`paired` on the host, and `sums_along` the paths. There may be no sums if a distance has overflowed."""
+        if spec.rule.warps:
+            distances, cells, offsets = self.paths(spec, x, y)
+        else:
+            distances, offsets = self.paired(spec, x, y), self.xp.arange(x.size + 1) * x.longest
+            cells = self.xp.asarray(np.tile(np.arange(x.longest, dtype=np.int32), x.size).repeat(2).reshape(-1, 2))
+        distances = to_host(distances)
+        has_paths = not self.stopping and np.isfinite(distances).all()
+        return distances, sums_along(cells, offsets, x, y, digits, weights) if has_paths else None
 
     @abstractmethod
     def cost_paths(self, spec: TableSpec, shapes: np.ndarray, costs: Array) -> Paths:

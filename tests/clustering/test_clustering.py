@@ -14,6 +14,7 @@ from gpudist.clustering import averaging
 from gpudist.clustering.exact_sums import ExactSums
 from gpudist.core import intake
 from gpudist.core.values import Magnitudes
+from gpudist.engines.sums import digit_sums
 from gpudist.estimators import KMeans
 from gpudist.runtime.job import Job
 from tests.cases import label, walks
@@ -53,7 +54,7 @@ def test_sums_are_accurate_and_the_same_in_any_order():
     for pieces in np.split(np.arange(5000), 1), np.split(random.permutation(5000), 8):
         sums = ExactSums((3, 3), points.dtype, Magnitudes(abs(points).min(), abs(points).max()), 5000)
         for piece in pieces:
-            sums.add(groups[piece], points[piece])
+            sums.add(digit_sums(points[piece], groups[piece], 3, sums.digits))
         means.append(sums.means(np.full((3, 3), 7.0)))
     np.testing.assert_array_equal(*means)
     expected = [[math.fsum(values) / len(values) for values in points[groups == group].T] for group in (0, 1)]

@@ -25,7 +25,9 @@ from gpudist.engines.cuda.costs import MOST_LAUNCH_CYCLES, MOST_SPARE_BYTES, Sid
 from gpudist.engines.cuda.cupy_engine import CupyEngine
 from gpudist.engines.cuda.general import NumbaCudaEngine
 from gpudist.engines.cuda.long_path import LongPath
+from gpudist.engines.cuda.path_sums import path_sums
 from gpudist.engines.gpu import GpuEngine
+from gpudist.engines.sums import Digits, DigitSums
 
 SHARE_OF_PEAK = 0.6  # ramps, loads and shuffles take the rest, and minima issue at half rate
 FEWEST_PAIRS_IN_RUN = 1024  # fewer leave too much of the card idle
@@ -92,6 +94,21 @@ class CudaEngine(CupyEngine):
 
     def cost_paths(self, spec: TableSpec, shapes: np.ndarray, costs: Array) -> Paths:
         return self._general.cost_paths(spec, shapes, costs)
+
+    def path_sums(
+        self, spec: TableSpec, x: Batch, y: Batch, digits: Digits, weights: Array | None
+    ) -> tuple[np.ndarray, DigitSums | None]:
+        if not (spec.rule.warps and spec.rule.joins_corners and paths.suits(spec, x, y)):
+            return super().path_sums(spec, x, y, digits, weights)
+        tile, pieces = self.tile(spec, Side.of(x), Side.of(y), paired=True), list[paths.PaddedPaths]()
+
+        def run(spec: TableSpec, x: Batch, y: Batch) -> Paths | None:
+            pieces[:] = paths.padded_paths(self, tile, spec, x, y)
+            return Paths.joined([piece.packed() for piece in pieces]) if self.checker.checked_last_tile else None
+
+        kernel = Kernel("paths", paths.variant(spec.rule, spec.parameters.itemsize), run)
+        self.checker.paths(kernel, spec, x, y, rate=self._tuned_rate(spec))
+        return path_sums(self, pieces, x, y, digits, weights)
 
     def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
         variant = scan.variant(spec.rule, spec.parameters.itemsize, x.longest, finds_starts)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.core.arrays import to_host
+from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.engines.base import Batch, Paths, TableSpec
 from gpudist.engines.card import WARP
 from gpudist.engines.cpu.kernels.windows import spans_of
@@ -20,6 +21,27 @@ MOST_WORK = 2**24  # of a pair: a lone thread takes about a second over it
 WORK_FOR_EACH_PAIR = 2**15  # a lone thread does this much in the millisecond that it takes to handle a pair alone
 OTHER_INSTRUCTIONS = 30  # of a cell, for its addresses and its move
 LATENCY_CYCLES = 500  # of a load from memory: each cell waits for the one above it
+
+
+class PaddedPaths(NamedTuple):
+    """As the kernel leaves them. Each pair has room for as many cells, and its path ends where that room does."""
+
+    distances: Array
+    cells: Array
+    steps: Array  # 0, then those of each path
+
+    @property
+    def capacity(self) -> int:
+        return len(self.cells) // len(self.distances)
+
+    def first(self, count: int) -> "PaddedPaths":
+        return PaddedPaths(self.distances[:count], self.cells[: count * self.capacity], self.steps[: count + 1])
+
+    def packed(self) -> Paths:
+        """It waits for the card, to learn their size."""
+        xp = module_of(self.cells)
+        used = xp.arange(self.capacity, 0, -1)[None, :] <= self.steps[1:, None]
+        return Paths(self.distances, self.cells[used.ravel()], xp.cumsum(self.steps))
 
 
 def suits(spec: TableSpec, x: Batch, y: Batch) -> bool:
@@ -47,6 +69,11 @@ def rows_per_launch(tile: TileShape, width: int) -> int:
 
 
 def short_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y: Batch) -> Paths:
+    return Paths.joined([piece.packed() for piece in padded_paths(engine, tile, spec, x, y)])
+
+
+def padded_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y: Batch) -> Iterator[PaddedPaths]:
+    """In as many pieces as spare memory calls for."""
     xp, dtype = engine.xp, x.values.dtype
     if x.ragged or y.ragged:
         keys = to_host(x.lengths).astype(np.int64) * (y.longest + 1) + to_host(y.lengths)
@@ -62,11 +89,9 @@ def short_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y
     pair_bytes = row_values * dtype.itemsize + 4 * x.longest * row_words + 8 * capacity
     at_a_time = min(x.size, max(1, tile.spare_bytes // pair_bytes))
     rows = rows_per_launch(tile._replace(x=tile.x._replace(size=at_a_time)), width)
-    kernel, pieces = variant(spec.rule, dtype.itemsize), []
+    kernel = variant(spec.rule, dtype.itemsize)
 
-    def launches(span: slice, pairs: int) -> Iterator[float]:
-        distances, cells = xp.empty(pairs, dtype), xp.empty((pairs * capacity, 2), np.int32)
-        offsets = xp.zeros(pairs + 1, np.int64)
+    def launches(span: slice, pairs: int, out: PaddedPaths) -> Iterator[float]:
         scratch = xp.empty(pairs * row_values, dtype), xp.empty(pairs * x.longest * row_words, np.uint32)
         for first_row in range(0, x.longest, rows):
             end_row = min(first_row + rows, x.longest)
@@ -75,13 +100,14 @@ def short_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y
                 ceil_div(pairs, kernel.threads),
                 *(*x.take(span)[:3], *y.take(span)[:3], np.int32(pairs), by_value(spec.rule, spec.parameters)),
                 *(shape_of_pair[span], *spans, *scratch),
-                *(*np.array([row_words, capacity, first_row, end_row], np.int32), distances, cells, offsets[1:]),
+                *(*np.array([row_words, capacity, first_row, end_row], np.int32), *out[:2], out.steps[1:]),
             )
             yield (end_row - first_row) / x.longest
-        used = xp.arange(capacity, 0, -1)[None, :] <= offsets[1:, None]
-        pieces.append(Paths(distances, cells[used.ravel()], xp.cumsum(offsets)))
 
     for first in range(0, x.size, at_a_time):
         pairs = min(at_a_time, x.size - first)
-        engine.pace(launches(slice(first, first + pairs), pairs), reported_pairs=pairs)
-    return Paths.joined(pieces)
+        piece = PaddedPaths(
+            xp.empty(pairs, dtype), xp.empty((pairs * capacity, 2), np.int32), xp.zeros(pairs + 1, np.int64)
+        )
+        engine.pace(launches(slice(first, first + pairs), pairs, piece), reported_pairs=pairs)
+        yield piece
