@@ -3,6 +3,7 @@
 from gpudist.engines import gpu
 from gpudist.engines.base import TileBudget
 from gpudist.engines.cpu import CpuEngine
+from gpudist.engines.cpu.kernels import lanes
 from gpudist.engines.cuda import choice, long_pair, long_path
 from gpudist.engines.cuda import engine as cuda_engine
 from gpudist.neighbours import cascade, planner, stages
@@ -19,6 +20,7 @@ def use_small_tiles(monkeypatch, most_pairs=20, most_values=10**6):
 def prune_small_jobs(monkeypatch, most_pairs=200, left_out=()):
     """Tiles go through every stage but those `left_out`, whatever it costs."""
     use_small_tiles(monkeypatch, most_pairs)
+    monkeypatch.setattr(lanes, "FEWEST_PRUNED_CELLS", 0)
     monkeypatch.setattr(stages, "_FEWEST_RUNS", 2)
     monkeypatch.setattr(stages, "_WIDE_WINDOW", 1)
 

@@ -130,7 +130,8 @@ class TileBudget(NamedTuple):
     grain: int  # sides that are multiples of this leave no lane idle
     least_pruned_work: float = 0  # a smaller job ends before the fixed costs of pruning are repaid
     most_kept_pairs: int = 0  # may be above `most_pairs`, for a result that is never downloaded
-    pruned_growth: float = 4  # of a tile's work, where most of it will be skipped; a GPU's then ends within a second
+    # Of `least_work` and `most_work`, where most of it will be skipped. A GPU's tile then still ends within a second.
+    pruned_growth: tuple[float, float] = 4, 4
     pruned_grains: int = 4  # of such a tile's rows: enough to pay for preparing the columns
 
 

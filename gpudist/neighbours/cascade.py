@@ -19,10 +19,11 @@ from gpudist.neighbours.stages import SCREEN, Stage, Stages
 from gpudist.runtime.job import Job
 
 _USUAL_SAVING = 0.7  # of the time for brute force
-_KERNELS = 25  # the time that a GPU takes to compile for it, in small kernels
+_KERNELS = 22  # the time that a GPU takes to compile for it, in small kernels: six of those, and four for tables
 _MOST_FOR_GUESS, _MOST_FOR_SAMPLE = 0.12, 0.08  # of a tile's time by brute force
 _CROWDED = 0.5  # if a bound keeps a larger share of a tile, those after it are in doubt
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 12, 32
+_WIDE_ROW = 48  # cells
 
 
 class Side(NamedTuple):
@@ -75,14 +76,17 @@ class _TileSearch:
     def __init__(self, cascade: Cascade, shortlist: Shortlist, x: Batch, y: Batch) -> None:
         self._cascade, self._job, self._kernels, self._shortlist = cascade, cascade.job, cascade.kernels, shortlist
         self._stages, self._shape = Stages(cascade.job, x, y), (x.size, y.size)
+        self._lengths = x.longest, y.longest
         self._exact, self._leaders = self._stages.exact, x.size * shortlist.leaders
+        self._abandons = cascade.prunes
         self._distances_of = partial(self._scores, self._exact)
 
     def prune(self, has_cutoffs: bool) -> None:
         planner, shortlist, overheads = self._cascade.planner, self._shortlist, self._kernels.overheads
         bounds, sample_is_due = self._stages.bounds(self._cascade.greatest), planner.starts_tile()
-        if overheads.are_low and (has_cutoffs or self._guess()) and sample_is_due:
-            sample_is_due = not self._sample(bounds)
+        if overheads.are_low:
+            has_cutoffs = has_cutoffs or self._guess()
+            sample_is_due = sample_is_due and not self._sample(bounds, has_cutoffs)
         plan = self._plan(bounds)
         while plan and shortlist.size and not self._job.engine.stopping:
             stage, *plan = plan
@@ -93,9 +97,14 @@ class _TileSearch:
             planner.observe(stage, kept := shortlist.size / shortlist.tile_pairs)
             if kept > _CROWDED and sample_is_due:
                 later, sample_is_due = bounds[[each.kind for each in bounds].index(stage.kind) + 1 :], False
-                if not self._sample(later):
-                    later = [each for each in later if each.kind == SCREEN]  # which is the least likely to fail
+                if not self._sample(later, True):
+                    for each in bounds:
+                        if each.kind != SCREEN:  # which fails for other reasons than the rest
+                            planner.doubt(each)
                 plan = self._plan(later)
+        if bounds and shortlist.size > _CROWDED * shortlist.tile_pairs:
+            # Where no bound prunes, few tables end early, and only a wide window has many cells to leave out.
+            self._abandons = self._job.spec.window.cells(*self._lengths) > _WIDE_ROW * max(self._lengths)
 
     def finish(self) -> None:
         if self._shortlist.size and not self._job.engine.stopping:
@@ -113,7 +122,7 @@ class _TileSearch:
         self._shortlist.guess(self._stages.compute(stage, None, None), self._distances_of)
         return True
 
-    def _sample(self, bounds: list[Stage]) -> bool:
+    def _sample(self, bounds: list[Stage], has_cutoffs: bool) -> bool:
         """Shows the planner what each bound keeps of an evenly spread sample, if that takes little enough time."""
         sides = zip(self._shape, (_SAMPLE_ROWS, _SAMPLE_COLUMNS), strict=True)
         rows, columns = ((2 * np.arange(n := min(size, count)) + 1) * size // (2 * n) for size, count in sides)
@@ -122,14 +131,22 @@ class _TileSearch:
             return False
         part = self._stages.of_part(rows, columns, bounds[-1].spec.parameters.dtype)
         of_rows, of_columns = self._shortlist.cutoffs
-        cutoffs = to_host(of_rows)[rows, None]
-        if of_columns is not None:
+        cutoffs = (to_host(of_rows)[rows] if has_cutoffs else self._trial_cutoffs(rows))[:, None]
+        if has_cutoffs and of_columns is not None:
             cutoffs = np.maximum(cutoffs, to_host(of_columns)[columns])
         for stage, tile in [(stage, part.compute(stage, None, None)) for stage in bounds]:
-            kept = np.count_nonzero(to_host(tile) <= cutoffs)
-            self._cascade.planner.observe(stage, (kept + 0.5) / (tile.size + 0.5))
+            kept = (np.count_nonzero(to_host(tile) <= cutoffs) + 0.5) / (tile.size + 0.5)
+            # Unless its margin is too wide, the screen's own leaders are the nearest, however poor the cutoffs so far.
+            self._cascade.planner.observe(stage, kept**4 if stage.kind == SCREEN and self._leaders else kept)
         self._cascade.planner.saw_sample()
         return True
+
+    def _trial_cutoffs(self, rows: np.ndarray) -> np.ndarray:
+        """Those that a guess would give these rows."""
+        trial, stages = self._shortlist.trial(rows), self._stages.of_rows(rows)
+        guess = stages.compute(stages.guess(), None, None)
+        trial.guess(guess, lambda pairs: Scores(stages.compute(stages.exact, pairs, None), pairs))
+        return to_host(trial.cutoffs.rows)
 
     def _listed(self, stage: Stage) -> Pairs | None:
         """The pairs that are alive, or None where the whole tile is faster."""
@@ -140,7 +157,7 @@ class _TileSearch:
     def _scores(self, stage: Stage, pairs: Pairs | None) -> Scores:
         """Of some pairs, or of the whole tile."""
         shortlist = self._shortlist
-        cutoffs = self._kernels.pair_cutoffs(shortlist.cutoffs, pairs) if self._cascade.prunes else None
+        cutoffs = self._kernels.pair_cutoffs(shortlist.cutoffs, pairs) if self._abandons else None
         values = self._stages.compute(stage, pairs, cutoffs)
         if pairs:
             return Scores(values, pairs)

@@ -43,21 +43,21 @@ def filtered_job(X: Any, Y: Any, metric: Any, index: Any, options: dict[str, Any
 class FilteredScan(Scan):
     """The candidates stay where they are, perhaps on a disk, until their distance is needed."""
 
-    def __init__(self, job: Job, goal: Goal, prune: bool, index: Index) -> None:
-        super().__init__(job, goal, prune=False)
+    def __init__(self, job: Job, k: int, prune: bool, index: Index) -> None:
+        super().__init__(job, k, prune=False)
         self._index, self._filters = index, prune and not job.may_overflow
         self._narrowed = job.dtype == FLOAT32 and not job.x.values.dtype == job.y.values.dtype == FLOAT32
 
     def _tiling(self) -> Tiling:
         return Tiling(self.job, wide=True, budget=_BUDGET)
 
-    def visit(self, tile: Tile) -> float:
+    def visit(self, goal: Goal, tile: Tile) -> float:
         if not self._filters:
-            return super().visit(tile)
+            return super().visit(goal, tile)
         job, xp, keys, filter_ = self.job, self.job.engine.xp, self._index.keys, self._index.representation
         (x, rows), y = self.side(self.tiling.x, tile.rows), job.y.part(tile.columns)
         columns = Places(tile.columns, self.tiling.y.indices(tile.columns))
-        shortlist = Shortlist(job.engine, self.goal, rows, columns, self.selves(tile), tile.mirrored)
+        shortlist = Shortlist(job.engine, goal, rows, columns, self.selves(tile), tile.mirrored)
 
         def distances_of(pairs: Pairs) -> Scores:
             wanted, places = np.unique(to_host(pairs.columns), return_inverse=True)

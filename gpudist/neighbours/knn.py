@@ -18,7 +18,7 @@ from gpudist.runtime.output import refuse_beyond_memory
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
 
-_SELECTION_KERNELS = 3  # two fill the lists of neighbours, and one merges into them
+_SELECTION_KERNELS = 2  # one masks each series' own column, and one merges into the lists of neighbours
 
 
 class _Neighbours(NamedTuple, Generic[FloatArray, IntegerArray]):

@@ -7,6 +7,7 @@ from gpudist.neighbours.stages import ENVELOPE, IMPROVED, SCREEN, Stage
 # The share of all pairs that a stage is expected to keep, until it has been seen.
 _USUALLY_KEPT = {ENVELOPE: 0.3, IMPROVED: 0.1, SCREEN: 0.005}
 _KEPT_PER_POINT_OF_RUN = 0.03
+_LEAST_GAIN = 0.85  # as a share of the time without bounds; a smaller gain is within the estimates' error
 _LONGEST_PAUSE = 16  # tiles between two samples
 
 
@@ -29,6 +30,10 @@ class Planner:
         """Takes note of the share of a tile's pairs that a stage has kept."""
         self._kept[stage.kind] = (kept + self._kept.get(stage.kind, kept)) / 2
 
+    def doubt(self, stage: Stage) -> None:
+        """Unless it has been seen, the stage is taken to keep everything."""
+        self._kept.setdefault(stage.kind, 1)
+
     def plan(self, bounds: list[Stage], exact: Stage, pairs: int, alive: float, leaders: int) -> list[Stage]:
         """The quickest choice of bounds for a tile of so many pairs, of which the share `alive` is left.
 
@@ -48,4 +53,6 @@ class Planner:
             ways.append(
                 (so_far + leaders * exact.listed, min(share, self._kept.get(stage.kind, usual)), [*chosen, stage])
             )
-        return quickest_through(exact)[2]
+        time, _, chosen = quickest_through(exact)
+        without = exact.fixed + pairs * min(exact.dense, exact.listed * alive)
+        return chosen if time < _LEAST_GAIN * without else []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.core.arrays import Array
+from gpudist.core.arrays import Array, to_host
 from gpudist.engines.base import Engine
 from gpudist.engines.searching import Cutoffs, Goal, Pairs, Scores
 
@@ -27,7 +27,7 @@ class Shortlist:
     ) -> None:
         """`Cascade.visit` explains the last two."""
         self._xp, self._kernels, self._goal = engine.xp, engine.search_kernels(), goal
-        self.rows, self.columns, self._mirrored = rows, columns, mirrored
+        self._engine, self.rows, self.columns, self._mirrored = engine, rows, columns, mirrored
         upload, k, width = engine.xp.asarray, goal.k, len(columns.indices)
         self._excluded = None if excluded is None else upload(excluded.clip(0, width).astype(np.int32))
         self._row_indices, self._column_indices = upload(rows.indices) if mirrored else None, upload(columns.indices)
@@ -55,6 +55,12 @@ class Shortlist:
     @property
     def pruned_share(self) -> float:
         return max(0, 1 - self._offered / self.tile_pairs)
+
+    def trial(self, rows: np.ndarray) -> "Shortlist":
+        """Of some of the rows, for a goal of its own, so that nothing found counts."""
+        goal = self._kernels.nearest(len(rows), self._goal.k, self._goal.cutoffs.dtype)
+        excluded = None if self._excluded is None else to_host(self._excluded)[rows]
+        return Shortlist(self._engine, goal, Places(slice(0, len(rows)), rows), self.columns, excluded, False)
 
     def masked(self, tile: Array) -> Scores:
         """The scores of the whole tile, with NaN for the pairs that are excluded or have been offered."""

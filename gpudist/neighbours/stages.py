@@ -61,7 +61,7 @@ class Stages:
             n, m = (sum(ranged_lengths(side, run)) // 2 for side in (x, y))
             found.append(self._timed(run, spec, n, m, (1, 1)))
         if are_cheap and tables.has_improved(traced) and x.shortest == x.longest == y.shortest == y.longest:
-            spec, passes = tables.improved_spec(traced, dtype, greatest, x), (6 * _ENVELOPE_PASSES, _ENVELOPE_PASSES)
+            spec, passes = tables.improved_spec(traced, dtype, greatest, x), (4 * _ENVELOPE_PASSES, _ENVELOPE_PASSES)
             found.insert(0, self._timed(IMPROVED, spec, x.longest, x.longest, passes))
         is_wide = window.cells(x.longest, y.longest) > _WIDE_WINDOW * x.longest * y.longest
         if has_envelope_bound(traced) and not (is_wide and max(runs, default=0) > SCREEN):
@@ -76,6 +76,9 @@ class Stages:
         if pairs:
             return job.engine.paired(stage.spec, *self._kernels.gather(pairs, x, y), cutoffs)
         return job.engine.cross(stage.spec, x, y, cutoffs)
+
+    def of_rows(self, rows: np.ndarray) -> "Stages":
+        return Stages(self._job, self._x.take(self._job.engine.xp.asarray(rows)), self._y)
 
     def of_part(self, rows: np.ndarray, columns: np.ndarray, dtype: np.dtype) -> "Stages":
         """The same for some of the tile's rows and columns. The two share their series' copies in `dtype`."""
@@ -107,10 +110,10 @@ class Stages:
         rate = engine.rate(spec) / engine.workers
         values = (passes[0] * x.size * x.longest + passes[1] * y.size * y.longest) * x.values.shape[1]
         listed = overheads.listed_slowdown * work_of(spec, n, m, paired=True) / rate + overheads.listed_pair
-        listed += overheads.listed_byte * m * y.values.shape[1] * spec.parameters.itemsize * (1 + (kind > SCREEN))
-        listed = np.inf if kind in (ENVELOPE, IMPROVED) else listed
-        fixed = overheads.stage + values * overheads.prepared_value
-        return Stage(kind, spec, fixed, work_of(spec, n, m) / rate + overheads.pair, listed + overheads.pair)
+        reading = overheads.listed_byte * m * y.values.shape[1] * spec.parameters.itemsize * (1 + (kind > SCREEN))
+        dense = work_of(spec, n, m) / rate + reading / x.size + overheads.pair
+        listed = np.inf if kind in (ENVELOPE, IMPROVED) else listed + reading + overheads.pair
+        return Stage(kind, spec, overheads.stage + values * overheads.prepared_value, dense, listed)
 
 
 def _typical_length(series: Batch) -> int:

@@ -14,6 +14,7 @@ from gpudist.engines.base import Engine
 from gpudist.engines.searching import Cutoffs, Goal, Scores
 from gpudist.neighbours.scan import Scan
 from gpudist.runtime.checking import checked_job, refuse_metric_as_y
+from gpudist.runtime.job import Job
 from gpudist.runtime.output import refuse_beyond_memory
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import reads_tensors
@@ -27,21 +28,25 @@ class Radius(Goal):
 
     k = 0
 
-    def __init__(self, engine: Engine, queries: int, radius: float, dtype: np.dtype) -> None:
-        self._radius = dtype.type(np.clip(radius, np.finfo(dtype).min.item(), np.finfo(dtype).max.item()))
-        self._kernels, self.cutoffs = engine.search_kernels(), engine.xp.asarray(np.full(queries, self._radius))
-        self._pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, dtype))]
+    def __init__(self, engine: Engine, radii: np.ndarray) -> None:
+        """There is a radius for each query, in the working dtype."""
+        self._radii, self._kernels, self.cutoffs = radii, engine.search_kernels(), engine.xp.asarray(radii)
+        self._pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, radii.dtype))]
+        self._none = engine.xp.asarray(np.full_like(radii, -np.inf))
         self._size, self._lock = 0, threading.Lock()
 
     def offer(self, queries: slice, candidates: Array, distances: Scores, *, by_column: bool = False) -> None:
-        values, pairs = self._kernels.survivors(distances, Cutoffs(self.cutoffs[: distances.height]))
+        own = self.cutoffs[queries]
+        cutoffs = Cutoffs(self._none[: distances.height], own) if by_column else Cutoffs(own)
+        values, pairs = self._kernels.survivors(distances, cutoffs)
         if not pairs or not pairs.size:
             return
         rows, columns, values = map(to_host, (pairs.rows, pairs.columns, values))
-        inside = values <= self._radius  # on a GPU, subnormals may survive beyond it
-        own, others = (columns[inside], rows[inside]) if by_column else (rows[inside], columns[inside])
+        own, others = (columns, rows) if by_column else (rows, columns)
+        own = own.astype(np.int64) + queries.start
+        inside = values <= self._radii[own]  # on a GPU, subnormals may survive beyond it
         with self._lock:
-            self._pieces.append((own.astype(np.int64) + queries.start, to_host(candidates)[others], values[inside]))
+            self._pieces.append((own[inside], to_host(candidates)[others[inside]], values[inside]))
             self._size += len(own)
         refuse_beyond_memory(self._size * _BYTES_PER_PAIR, "Lower the radius, or search for part of X at a time.")
 
@@ -49,6 +54,15 @@ class Radius(Goal):
         """Each pair's query, candidate and distance, in no order."""
         queries, candidates, distances = map(np.concatenate, zip(*self._pieces, strict=True))
         return queries, candidates, distances
+
+
+def pairs_within(job: Job, radii: np.ndarray, prune: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`Radius.result`, in the caller's indices, for a radius around each series of x. The engine must be running."""
+    scan = Scan(job, 0, prune)
+    order = scan.tiling.x.order
+    scan.run(goal := Radius(job.engine, radii if order is None else radii[order]))
+    rows, columns, distances = goal.result()
+    return rows if order is None else order[rows], columns, distances
 
 
 @reads_tensors
@@ -81,12 +95,11 @@ def within(
     refuse_metric_as_y("within", Y)
     radius, prune = real_number("radius", radius), flag("prune", prune)
     job = checked_job(X, Y, metric, options, small_kernels=_SELECTION_KERNELS)
+    largest = float(np.finfo(job.dtype).max)
     with job.engine.running():
-        goal = Radius(job.engine, len(job.x), radius, job.dtype)
-        (scan := Scan(job, goal, prune)).run()
-    rows, columns, distances = goal.result()
-    if scan.tiling.x.order is not None:
-        rows = scan.tiling.x.order[rows]
+        rows, columns, distances = pairs_within(
+            job, np.full(len(job.x), np.clip(radius, -largest, largest), job.dtype), prune
+        )
     order, ends = np.lexsort((columns, distances, rows)), np.bincount(rows, minlength=len(job.x)).cumsum()
     index = np.int32 if max(len(order), len(job.x), len(job.y)) < 2**31 else np.int64  # some of SciPy takes no other
     parts = distances[order], columns[order].astype(index), np.r_[0, ends].astype(index)

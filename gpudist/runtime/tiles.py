@@ -191,7 +191,7 @@ def _by_both_lengths(x: Collection, y: Collection, grain: int) -> np.ndarray:
 
 
 def _widened(budget: TileBudget) -> TileBudget:
-    least, most = budget.least_work * budget.pruned_growth, budget.most_work * budget.pruned_growth
+    least, most = budget.least_work * budget.pruned_growth[0], budget.most_work * budget.pruned_growth[1]
     return budget._replace(least_work=least, most_work=most, most_pairs=max(budget.most_pairs, budget.most_kept_pairs))
 
 

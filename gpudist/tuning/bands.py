@@ -10,6 +10,7 @@ from gpudist.core.arrays import to_host
 from gpudist.core.window import window_from
 from gpudist.engines.base import bit_parallel_gain, work_of
 from gpudist.matrices import cdist
+from gpudist.neighbours.within import pairs_within
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.tiles import Run, split_list
 from gpudist.tuning.state import BestPoint, GridLine
@@ -25,6 +26,7 @@ class BandSearch:
         self._line, self._best, self._last = line, best, len(line.values) - 1
         repeats = max(1, self._last.bit_length())
         self._job = checked_job(line.sample.X, None, line.metric, line.at(self._last), repeats=repeats)
+        self._job.progress = False  # a bar belongs to the whole search
 
     def run(self) -> None:
         count, last = len(self._line.sample), self._last
@@ -35,7 +37,7 @@ class BandSearch:
             upper = self._from_matrix(0, pairs)
             self._offer(0, pairs, upper, verdicts)
             if last and self._best.would_lose_to(0, self._line.indices[1]):
-                lower = self._from_matrix(last, pairs)
+                lower = self._at_widest(pairs, upper)
                 self._offer(last, pairs, lower, verdicts)
                 self._between(0, last, pairs, lower, upper, verdicts)
 
@@ -65,6 +67,16 @@ class BandSearch:
 
     def _from_matrix(self, position: int, pairs: np.ndarray) -> np.ndarray:
         return to_host(cdist(self._line.sample.X, None, self._line.metric, **self._line.at(position)))[*pairs.T]
+
+    def _at_widest(self, pairs: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """A pair that is beyond both its series' nearest at the narrowest band never matters, and keeps `upper`."""
+        count = len(self._line.sample)
+        matrix = np.full((count, count), np.inf, upper.dtype)
+        matrix[*pairs.T] = upper
+        radii = np.minimum(matrix.min(axis=0), matrix.min(axis=1))
+        rows, columns, distances = pairs_within(self._job, radii, prune=True)
+        matrix[rows, columns] = matrix[columns, rows] = distances
+        return matrix[*pairs.T]
 
     def _distances(self, position: int, pairs: np.ndarray) -> np.ndarray:
         """From a list or from the whole matrix, whichever is faster."""

@@ -16,8 +16,10 @@ from gpudist.core import intake
 from gpudist.core.values import Magnitudes
 from gpudist.engines.sums import digit_sums
 from gpudist.estimators import KMeans
+from gpudist.neighbours.cascade import Cascade
 from gpudist.runtime.job import Job
 from tests.cases import label, walks
+from tests.tiling import prune_small_jobs
 
 RAGGED = [series + np.sin(series * 9) / 7 for series in walks(0, [5, 8, 6, 7] * 3, channels=2)]  # no ties
 
@@ -223,3 +225,16 @@ def test_a_chosen_length():
 def test_a_bad_goal_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         gd.barycenter(EQUAL, **options)
+
+
+def test_pruning_leaves_the_clusters_as_they_are(monkeypatch):
+    X = np.array(walks(0, [24] * 60))
+
+    def centres():
+        return KMeans(12, max_iter=3, n_init=1, random_state=0, device="cpu").fit(X).cluster_centers_
+
+    expected, shares, visit = centres(), [], Cascade.visit
+    prune_small_jobs(monkeypatch)
+    monkeypatch.setattr(Cascade, "visit", lambda *tile: shares.append(visit(*tile)))
+    np.testing.assert_array_equal(centres(), expected)
+    assert max(shares) > 0.5

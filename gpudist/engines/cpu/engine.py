@@ -41,8 +41,7 @@ _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnit
 _DOUBLED_GAIN = 1.15  # the speed of a sweep with twice the lanes, when all are busy
 _HEAVY_GAINS = (1, 1.7, 2.1)  # the same for heavy cells, doubled up to twice
 _LEAST_PRUNED_SECONDS = 2.4e-3  # of one core; a shorter search does not repay the fixed costs of pruning
-# Kernels poll for Ctrl-C, so a pruned tile can be large enough for its stages' fixed costs not to show.
-_PRUNED_TILES = {"most_kept_pairs": 2**20, "pruned_growth": 100, "pruned_grains": 24}
+_PRUNED_GROWTH = 100  # kernels poll for Ctrl-C, so a tile can be large enough for its stages' fixed costs not to show
 _FEWEST_PATHS_IN_LANES = 4  # a group takes about as long as so many pairs do one by one
 _MOST_MOVES_BYTES = 2**24  # for a group; larger pairs go one by one, with checkpoints
 
@@ -74,7 +73,11 @@ class CpuEngine(Engine):
         rate = _core_rate(spec)
         least, most = least_seconds * rate, max(0.02, least_seconds) * rate
         grain = _lanes(spec) << (len(_gains_of_doubling(spec)) - 1)
-        return TileBudget(least, most, 2**18, 2**21, grain, _LEAST_PRUNED_SECONDS * rate, **_PRUNED_TILES)
+        # It spends over a millisecond on a pruned tile. Pruning pays only if every thread gets one that is worth that.
+        least_pruned = (5e-3 + 1.2e-3 * self.workers) * rate
+        least_job = _LEAST_PRUNED_SECONDS * rate + 2 * least_pruned * (self.workers - 1)
+        growth = least_pruned / least, _PRUNED_GROWTH
+        return TileBudget(least, most, 2**18, 2**21, grain, least_job, 2**20, growth, pruned_grains=24)
 
     def cross(self, spec: Spec, x: Batch, y: Batch, cutoffs: Array | None = None) -> Array:
         if isinstance(spec, RoutineSpec):

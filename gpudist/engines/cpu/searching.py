@@ -52,7 +52,7 @@ class HostSearchKernels(SearchKernels):
         pair=4e-9,
         listed_pair=1e-8,
         listed_byte=4e-11,
-        prepared_value=6e-10,
+        prepared_value=1.2e-9,
         listed_slowdown=1,
         are_low=True,
     )

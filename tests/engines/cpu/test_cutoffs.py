@@ -1,10 +1,13 @@
 """With cutoffs, a result is either the same to the bit, or infinity where it would be above its cutoff."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gpudist.engines.cpu.kernels import lanes
 from gpudist.runtime.checking import checked_job
 from tests.cases import WINDOWS, label, walks
 
@@ -20,7 +23,8 @@ def test_only_results_above_their_cutoffs_are_lost(metric, options, seed, window
     compute, pairs = job.engine.paired if paired else job.engine.cross, (job.spec, job.load(job.x), job.load(job.y))
     whole = compute(*pairs)
     cutoffs = np.where(random.random(whole.shape) < 0.1, whole, whole - abs(whole) * random.random()).astype(np.float32)
-    found = compute(*pairs, cutoffs)
+    with mock.patch.object(lanes, "FEWEST_PRUNED_CELLS", 0):
+        found = compute(*pairs, cutoffs)
     assert ((found == whole) | (whole > cutoffs) & (found == np.inf)).all()
 
 

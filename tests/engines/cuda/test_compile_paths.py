@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpudist.engines.cuda import paths, scan, searching, selection, windows
+from gpudist.engines.cuda import paths, scan, selection, windows
 from gpudist.engines.cuda.long_pair import LongPairs
 from gpudist.engines.cuda.source import Variant
 from gpudist.measures import configure
@@ -19,7 +19,9 @@ def test_they_compile(architecture, metric, channels, itemsize):
     plan = Job(metric, 10**6, f"float{8 * itemsize}", channels).plan()
     assert isinstance(plan, LongPairs)
     small = Variant("magnitudes", itemsize), selection.variant(itemsize), windows.LONG_SCORES, windows.SLIDING
-    small += tuple(searching.variant(name, itemsize) for name in ("gather", "leaders", "ranges", "spread", "survivors"))
+    small += tuple(
+        Variant(name, itemsize) for name in ("gather", "path_sums", "leaders", "ranges", "spread", "survivors")
+    )
     for variant in plan.variant, paths.variant(rule, itemsize), scan.variant(rule, itemsize, 100, True), *small:
         assert variant.kernel.encode() in compile_variant(variant, architecture)
 

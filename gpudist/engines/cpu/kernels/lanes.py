@@ -22,6 +22,8 @@ from gpudist.engines.cpu.kernels.group import LANE_LIMITS, SQUARE, BatchArgument
 from gpudist.engines.cpu.kernels.windows import WindowArguments, set_limits, window_arguments
 from gpudist.rules.rule import Rule
 
+FEWEST_PRUNED_CELLS = 1000  # a smaller table takes less time than looking for cells to leave out
+
 
 class Method(StrEnum):
     """How a group's tables are computed."""
@@ -213,7 +215,11 @@ def _run(
     out: np.ndarray,
     recording: tuple[int, ...] = (0, 0, 0, 0),
 ) -> None:
-    if cutoffs is not None and method is Method.FLOATS:
+    if (
+        cutoffs is not None
+        and method is Method.FLOATS
+        and spec.window.cells(x.longest, y.longest) >= FEWEST_PRUNED_CELLS
+    ):
         with np.errstate(over="ignore"):  # a cutoff of float64 may round to infinity
             out[:], method = cutoffs, Method.PRUNED
     n, m = int(x.lengths.max()) if x.ragged else x.longest, int(y.lengths.max()) if y.ragged else y.longest
