@@ -80,7 +80,7 @@ class Matrices(NamedTuple):
             data = intake.series_apart(data)
         axes = axes_of(data)
         if axes not in (2, 3):
-            raise ValueError(f"{name} must be an (n, m) matrix of costs or a batch of them, but has {axes} axes")
+            raise ValueError(f"{name} must be an (n, m) matrix of costs or a batch of them, not {axes}-dimensional")
         costs, shapes = (intake.cost_matrices if axes == 3 else intake.one_matrix)(name, data)
         if shapes.max() > MAX_LENGTH:
             raise ValueError(f"a side of {name} has {shapes.max():,} points, and the limit is {MAX_LENGTH:,}")

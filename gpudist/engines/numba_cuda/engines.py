@@ -140,7 +140,7 @@ class StandaloneEngine(GeneralEngine):
         copies = [self._cuda.to_device(np.ravel(array)) for array in (*inputs, *outputs)]
         yield copies, 0
         for array, copy in zip(outputs, copies[len(inputs) :], strict=True):
-            copy.copy_to_host(array.reshape(-1))
+            array[...] = copy.copy_to_host().reshape(array.shape)
 
     def _upload(self, batch: Batch) -> Batch:
         """Only the tile's own series: `values` may be a whole collection, larger than the card."""

@@ -9,11 +9,12 @@ import sys
 import numpy as np
 import pytest
 
+import gpudist as gd
 from gpudist.core.arrays import move, to_host
 from gpudist.core.collection import Collection
 from gpudist.core.window import window_from
 from gpudist.engines.base import Batch, DeviceError, TableSpec, partial_progress
-from gpudist.engines.choice import numba_cuda_engine
+from gpudist.engines.choice import GPU_ENGINES, numba_cuda_engine
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cuda.general import NumbaCudaEngine
 from gpudist.engines.numba_cuda.engines import StandaloneEngine
@@ -85,6 +86,15 @@ def test_itakura_past_the_rows_worked_out_at_once(slope):
 def test_any_block_size(monkeypatch, threads):
     monkeypatch.setattr(simulator, "most_threads", threads)
     assert_same_as_cpu(NumbaCudaEngine(), *job("erp", [12], [9, 14]))
+
+
+def test_scans_and_cost_paths_need_no_cupy(monkeypatch):
+    monkeypatch.setitem(GPU_ENGINES, "numba-cuda", StandaloneEngine)
+    monkeypatch.setattr("gpudist.engines.numba_cuda.scan.LAUNCH_SECONDS", 0)  # a launch for each column
+    found = gd.search([1, 3, 2], [5, 0, 1, 1, 4, 2, 2, 6, 1, 3, 3, 2, 7], any_length=True, k=2, device="numba-cuda")
+    assert (found.distances.tolist(), found.starts.tolist(), found.stops.tolist()) == ([0, 1], [8, 3], [12, 6])
+    distance, path = gd.align_costs([[1, 0, 4], [2, 2, -1]], device="numba-cuda")
+    assert (distance, path.tolist()) == (0, [[0, 0], [0, 1], [1, 2]])
 
 
 @pytest.mark.parametrize("make_engine", [NumbaCudaEngine, StandaloneEngine])
