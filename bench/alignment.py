@@ -74,20 +74,23 @@ def batch_row(device):
 
 def subsequence_rows():
     """tslearn keeps the whole table, so at ten million points its time is scaled from one million."""
-    search, query = partial(gd.search, any_length=True, device="cpu", threads=1), walks(1, 100, 1)[0]
+    search, random = partial(gd.search, any_length=True, device="cpu", threads=1, paths=True), np.random.default_rng(0)
+    query = random.standard_normal(100).cumsum()
     for length in (100_000, 10_000_000):
-        series, peers = walks(1, length, 2)[0], {}
+        series, peers = random.standard_normal(length).cumsum(), {}
         if installed("tslearn"):
             from tslearn.metrics import dtw_subsequence_path
 
             part = series[:1_000_000]
             peers["tslearn"] = seconds(partial(dtw_subsequence_path, query, part), 2) * length / len(part)
-        taken = seconds(partial(search, query, series, paths=True))
+        taken = seconds(partial(search, query, series), 30)
         yield versus(f"Subsequence DTW, 100 points in {length:,}, one thread", taken, peers, "60x")
-    yield Row("The last, k = 10", duration(seconds(partial(search, query, series, k=10))))
-    reads, reference = walks(64, 2000, 3), walks(1, 60_000, 4)[0]
-    taken = seconds(partial(search, reads, reference))
-    yield Row("64 queries of 2,000 points in 60,000, one thread", duration(taken))
+        # Scaled to one range, the series moves far more slowly than the query, and the match is long.
+        slow = partial(search, walks(1, 100, 1)[0], walks(1, length, 2)[0])
+        yield versus(f"The same, with a match of {len(slow().paths[0]):,} steps", seconds(slow, 30), peers)
+    yield Row("100 points in 10,000,000, k = 10", duration(seconds(partial(search, query, series, k=10))))
+    reads, reference = random.standard_normal((64, 2000)), random.standard_normal(60_000)
+    yield Row("64 queries of 2,000 points in 60,000, white noise", duration(seconds(partial(search, reads, reference))))
 
 
 def cost_rows():

@@ -20,7 +20,6 @@ from gpudist.engines.base import Paths
 from gpudist.engines.magnitudes import finite_magnitudes
 from gpudist.measures.options import PATTERN_OPTIONS
 from gpudist.measures.registry import OF_ANY_LENGTH
-from gpudist.rules import on_arrays
 from gpudist.runtime.checking import check_values, checked_input, job_for
 from gpudist.runtime.job import Job
 from gpudist.runtime.progress import progress_bar
@@ -51,8 +50,8 @@ def search_any_length(
         for group in (order[first : first + size] for first in range(0, len(order), size)):
             with job.on_input_gpu():
                 some = queries.take(group) if len(queries) > 1 else queries
-            scanner = Scanner(job, some, series)
-            matches = _best_matches(scanner, scanner.first_pass(pieces, advance), k, radius)
+            scanner = Scanner(job, some, series, radius, best_only=k == 1)
+            matches = _best_matches(scanner, scanner.first_pass(pieces, advance), k)
             found |= dict(zip(group.tolist(), _results(scanner, matches, paths), strict=True))
     return [found[index] for index in range(len(queries))]
 
@@ -95,7 +94,7 @@ def _between_gaps(series: Collection) -> np.ndarray:
     return stretches
 
 
-def _best_matches(scanner: Scanner, pieces: np.ndarray, k: int | None, radius: float) -> np.ndarray:
+def _best_matches(scanner: Scanner, pieces: np.ndarray, k: int | None) -> np.ndarray:
     """Each as a piece, in order of query and then of rank."""
     found = [np.empty(0, PIECE)]
     while len(pieces):
@@ -103,7 +102,7 @@ def _best_matches(scanner: Scanner, pieces: np.ndarray, k: int | None, radius: f
         heads, stretch = np.flatnonzero(is_head), is_head.cumsum() - 1
         ties = np.flatnonzero(pieces["least"] == np.minimum.reduceat(pieces["least"], heads)[stretch])
         best = pieces[ties[np.searchsorted(ties, heads)]]
-        is_taken = is_cut = _distances(scanner.job, best).astype(np.float64) <= radius
+        is_taken = is_cut = scanner.distances(best["least"]).astype(np.float64) <= scanner.radius
         if k:  # What a match leaves of its stretch ranks after it, so the k-th has nothing to give.
             found = [np.concatenate(found)]
             ranks = _ranks(np.concatenate([best, found[0]]))
@@ -149,15 +148,11 @@ def _ranks(matches: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def _distances(job: Job, matches: np.ndarray) -> np.ndarray:
-    return on_arrays.evaluate(job.traced.rule.finish, np, job.spec.parameters, value=matches["least"].astype(job.dtype))
-
-
 def _results(scanner: Scanner, matches: np.ndarray, with_paths: bool) -> list[Matches]:
     job, results = scanner.job, []
     paths = _paths(scanner, matches) if with_paths and len(matches) else []
     borders = np.searchsorted(matches["query"], np.arange(len(scanner.lengths) + 1)).tolist()
-    columns = _distances(job, matches), matches["first"].copy(), matches["stop"].copy()
+    columns = scanner.distances(matches["least"]), matches["first"].copy(), matches["stop"].copy()
     with job.on_input_gpu():
         distances, starts, stops = (move(column, job.result_xp) for column in columns)
         for own in map(slice, borders, borders[1:]):

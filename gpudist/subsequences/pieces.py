@@ -12,6 +12,7 @@ import numpy as np
 from gpudist.core.arrays import module_of, to_host
 from gpudist.core.collection import Collection
 from gpudist.engines.base import Batch, Scan, work_of
+from gpudist.rules import on_arrays
 from gpudist.runtime.job import Job
 
 # A query against the points first..stop - 1. `column` says which of the stored columns stands left of its table.
@@ -55,9 +56,14 @@ def follows(pieces: np.ndarray) -> np.ndarray:
 
 
 class Scanner:
-    """Scans pieces of one series for some queries. Use it inside the engine's `running`."""
+    """Scans pieces of one series for some queries. Use it inside the engine's `running`.
 
-    def __init__(self, job: Job, queries: Collection, series: Collection) -> None:
+    No step lowers a cell, so one that is beyond the radius cannot lead to a match, and a wrong guess at it
+    does no harm. With `best_only`, the same holds for a cell above its query's best end so far.
+    """
+
+    def __init__(self, job: Job, queries: Collection, series: Collection, radius: float, *, best_only: bool) -> None:
+        self.radius, self._best_only, self._best = radius, best_only, np.full(len(queries), np.inf)
         self.job, self.queries, self.series = job, job.load(queries), series
         self.lengths, self._starts = queries.lengths.astype(np.int32), queries.offsets[:-1]
         self._budget = job.engine.budget(job.spec)
@@ -83,10 +89,21 @@ class Scanner:
         while len(stale):
             found = self.scan(pieces[stale], advance=advance)
             pieces["least"][stale], pieces["end"][stale] = found.least, pieces["first"][stale] + found.ends
+            if self._best_only:
+                np.minimum.at(self._best, pieces["query"][stale], pieces["least"][stale])
             leaving, stale = found.columns[has_next[stale]], stale[has_next[stale]] + 1
             stored = pieces["column"][stale]
-            stale, advance = stale[(self._columns[stored] != leaving).any(axis=1)], None
+            matters, lesser = self._columns[stored] != leaving, np.minimum(self._columns[stored], leaving)
+            matters &= lesser <= self._best[pieces["query"][stale], None]
+            if self.radius < math.inf:
+                matters &= self.distances(lesser).astype(np.float64) <= self.radius
             self._columns[stored] = leaving
+            stale, advance = stale[matters.any(axis=1)], None
+
+    def distances(self, cells: np.ndarray) -> np.ndarray:
+        """After the rule's final step."""
+        rule, parameters, _ = self.job.table_spec
+        return on_arrays.evaluate(rule.finish, np, parameters, value=cells.astype(parameters.dtype))
 
     def starts(self, pieces: np.ndarray, floors: np.ndarray) -> np.ndarray:
         """Where each piece's best path starts, which is not before its floor."""
