@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from gpudist.engines.cpu.codegen.rule_code import RuleCode
-from gpudist.engines.cpu.codegen.simd import Function, Int32Vectors, Reals, RealVectors
+from gpudist.engines.cpu.codegen.simd import Function, Int32s, Int32Vectors, Reals, RealVectors
 from gpudist.engines.cpu.codegen.values import Integer
 from gpudist.engines.cpu.kernels.blocks import SIDE_STEP
 from gpudist.rules.gradient import GradientRule
@@ -23,7 +23,7 @@ class Group(NamedTuple):
     p: Reals
     side: Integer
     height: Integer  # the most in any lane
-    width: Integer
+    columns: Int32s  # for each slab, the first column that any lane needs, and one past the last
     spans: Int32Vectors  # each row's first and last column in the window; a row below the table has a first of `side`
     corners: Int32Vectors  # j - i of the blocks' corners in their tables
     x: RealVectors
@@ -66,6 +66,9 @@ class _Sweep:
         self.features, self.height = rule.table.x_features, (group.height + SLAB - 1) // SLAB * SLAB
         self.rows = 4 if code.machine.has("avx512f") else 2  # of the sums that are held in registers together
 
+    def _columns(self, i: Integer) -> tuple[Integer, Integer]:
+        return self.group.columns[i // SLAB * 2], self.group.columns[i // SLAB * 2 + 1]
+
     def down(self, *, records: bool) -> None:
         code, group = self.code, self.group
         with code.loop(0, self.height, SLAB) as top:
@@ -73,10 +76,11 @@ class _Sweep:
             origin = 0 if records or self.rule.reads_costs else top * group.side
             if not self.rule.reads_costs:
                 self._fold(top, group.totals.after(top * group.side - origin))
+            begin, end = self._columns(top)
             # A cell takes long to compute, so go along anti-diagonals, whose cells do not wait for each other.
             with (
-                code.loop(0, group.width + SLAB - 1) as step,
-                code.loop((step + 1 - group.width).at_least(0), (step + 1).at_most(SLAB)) as r,
+                code.loop(begin, end + SLAB - 1) as step,
+                code.loop((step + 1 - end).at_least(0), (step + 1 - begin).at_most(SLAB)) as r,
             ):
                 place = (top + r) * group.side + step - r
                 self._cell(top + r, step - r, group.totals[place - origin], place if records else None)
@@ -84,9 +88,9 @@ class _Sweep:
     def _fold(self, top: Integer, totals: Any) -> None:
         code, group, features, fold = self.code, self.group, self.features, self.rule.table.fold
         assert fold
-        columns = 4 >> code.machine.doubled
+        columns, (begin, end) = 4 >> code.machine.doubled, self._columns(top)
         tile = list(product(range(self.rows), range(columns)))
-        with code.loop(0, SLAB, self.rows) as i, code.loop(0, group.width, columns) as j:
+        with code.loop(0, SLAB, self.rows) as i, code.loop(begin // columns * columns, end, columns) as j:
             sums = code.variables([code.constant(0)] * len(tile))
             with code.loop(0, features) as feature:
                 x = [group.x[(top + i + r) * features + feature] for r in range(self.rows)]
@@ -115,8 +119,9 @@ class _Sweep:
         with code.loop(0, self.height) as rows_done:
             i = self.height - 1 - rows_done
             in_table, from_right = group.spans[2 * i] < group.side, code.variables([group.by_row[group.side - 1 - i]])
-            with code.loop(0, group.width) as columns_done:
-                j = group.width - 1 - columns_done
+            begin, end = self._columns(i)
+            with code.loop(0, end - begin) as columns_done:
+                j = end - 1 - columns_done
                 place, diagonal = i * group.side + j, group.by_diagonal.after(group.side - 1 + j - i)
                 visits = self.evaluate(self.rule.visits, diag=diagonal[0], up=group.by_column[j], left=from_right[0])
                 visits = in_table.select(visits, code.constant(0))
@@ -131,8 +136,9 @@ class _Sweep:
             rows = [self.height - 1 - r - rows_done for r in range(self.rows)]
             x = [group.x[i * features + feature] for i in rows]
             x_sums = code.variables([group.x_sums[i * features + feature] for i in rows])
-            with code.loop(0, group.width) as columns_done:
-                j = group.width - 1 - columns_done
+            begin, end = self._columns(rows[0])
+            with code.loop(0, end - begin) as columns_done:
+                j = end - 1 - columns_done
                 y, y_sum = group.y[j * features + feature], group.y_sums[j * features + feature]
                 for r, i in enumerate(rows):
                     inputs = {"diag": group.totals[i * group.side + j], "x": [x[r]], "y": [y]}

@@ -49,6 +49,8 @@ def _blocks(window: Window, packed_shapes: bytes, itemsize: int, least_side: int
     span_starts, sizes = (np.cumsum(n) - n) * (not is_uniform), (down + across) * side + 1
 
     pair, row = _numbered(down)
+    by_row = np.argsort(row, kind="stable")  # so that neighbours in a wave have the same part of their windows
+    pair, row = pair[by_row], row[by_row]
     # Diagonals leave Itakura's window, so the cells beside it must be set to infinity. A band's stay so by themselves.
     margin, top = int(window.kind == spans.ITAKURA), span_starts[pair] + row * side
     first = (lo[top] - margin).clip(0) // side

@@ -12,6 +12,7 @@ from gpudist.engines.cpu.codegen.machine import this_machine
 from gpudist.engines.cpu.codegen.simd import compiled
 from gpudist.engines.cpu.kernels import block_sweep
 from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
+from gpudist.engines.cpu.kernels.block_sweep import SLAB
 from gpudist.engines.cpu.kernels.group import SQUARE, pack, unpack
 
 LEAST_SIDE = 32  # with less, moving a block's edges takes too large a share of its time
@@ -46,6 +47,7 @@ class _Lanes(NamedTuple):
     blocks: np.ndarray  # the number of each lane's block
     starts: np.ndarray  # with `lengths`, the pieces of an array that are to be moved into the lanes, or out
     lengths: np.ndarray
+    columns: np.ndarray
     spans: np.ndarray
     corners: np.ndarray
 
@@ -84,7 +86,7 @@ def gradients(spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch, stop: 
 def _lanes(spec: GradientSpec, blocks: Blocks, *, doubled: int, backward: bool) -> _Lanes:
     dtype, side, machine = spec.parameters.dtype, blocks.side, this_machine(doubled)
     points, cells, lanes = side * spec.rule.table.x_features, side * side, machine.lanes(dtype)
-    totals = cells if backward or spec.rule.reads_costs else block_sweep.SLAB * side
+    totals = cells if backward or spec.rule.reads_costs else SLAB * side
     sizes = _Vectors(points, points, 4 * side + 2, totals, 3 * cells * backward, 2 * side, side, side, points, points)
     *offsets, size = accumulate(((size + SQUARE) * machine.vector_bytes for size in sizes), initial=0)
     memory = np.empty(size + _ALIGNMENT, np.uint8)
@@ -103,6 +105,7 @@ def _lanes(spec: GradientSpec, blocks: Blocks, *, doubled: int, backward: bool) 
         np.empty(lanes, np.int64),
         np.empty(lanes, np.int64),
         np.empty(lanes, np.int32),
+        np.empty((side // SLAB, 2), np.int32),
         np.empty((2 * side, lanes), np.int32),
         np.empty(lanes, np.int32),
     )
@@ -131,8 +134,8 @@ def _down(
                 read, kept = state[start:], checkpoints[first + lane]
                 for k in range(len(kept)):
                     kept[k] = read[k]
-            height, width = _load(lanes, count, blocks, x, y, reads_costs, checkpoints)
-            call(lanes.sweep, (p, side, height, width, lanes.spans, lanes.corners, lanes.vectors))
+            height = _load(lanes, count, blocks, x, y, reads_costs, checkpoints)
+            call(lanes.sweep, (p, side, height, lanes.columns, lanes.spans, lanes.corners, lanes.vectors))
             for lane in range(count):
                 lanes.starts[lane], lanes.lengths[lane] = _diagonal(blocks, first + lane) + 1 - side, 2 * side - 1
             _move(lanes, lanes.unpack, count, state, 2, lanes.vectors.state + 2 * lanes.vector_bytes)
@@ -162,12 +165,12 @@ def _back(
                 lanes.blocks[count] = block
                 count, block = count + (reached or _any(by_line[in_rows:], side)), block + 1
             if count:
-                height, width = _load(lanes, count, blocks, x, y, reads_costs, checkpoints)
+                height = _load(lanes, count, blocks, x, y, reads_costs, checkpoints)
                 _move_visits(lanes, lanes.pack, count, blocks, by_diagonal, by_line)
                 if not reads_costs:
                     _move_points(lanes, lanes.pack, count, blocks, 0, x.sums, x.starts, lanes.vectors.x_sums)
                     _move_points(lanes, lanes.pack, count, blocks, 1, y.sums, y.starts, lanes.vectors.y_sums)
-                call(lanes.sweep, (p, side, height, width, lanes.spans, lanes.corners, lanes.vectors))
+                call(lanes.sweep, (p, side, height, lanes.columns, lanes.spans, lanes.corners, lanes.vectors))
                 _move_visits(lanes, lanes.unpack, count, blocks, by_diagonal, by_line)
                 if reads_costs:
                     _move_cells(lanes, lanes.unpack, count, blocks, x.sums, x.starts, height)
@@ -179,15 +182,23 @@ def _back(
 @helper
 def _load(
     lanes: _Lanes, count: int, blocks: Blocks, x: _Side, y: _Side, reads_costs: bool, checkpoints: np.ndarray
-) -> tuple[int, int]:
-    """Fills the lanes with all that the pass down reads, and gives the most rows and columns of their blocks."""
-    side, height, width = blocks.side, 0, 0
+) -> int:
+    """Fills the lanes with all that the pass down reads, and gives the most rows of their blocks."""
+    side, height, columns = blocks.side, 0, lanes.columns
+    for slab in range(len(columns)):
+        columns[slab, 0], columns[slab, 1] = side, 0
     for lane in range(len(lanes.blocks)):
         block = lanes.blocks[min(lane, count - 1)]
         pair, row, column = blocks.places[block, 0], blocks.places[block, 1], blocks.places[block, 2]
         rows, top = _extent(blocks, block, 0), blocks.tables[pair, 2] + row
         lo, hi = blocks.lo[top:], blocks.hi[top:]
-        height, width = max(height, rows), max(width, _extent(blocks, block, 1))
+        height, width, last_row = max(height, rows), _extent(blocks, block, 1), blocks.tables[pair, 0] - 1 - row
+        for slab in range((rows + SLAB - 1) // SLAB):
+            # The cells beside the window are included, as blocks.py explains. Every cost is replaced by its visits.
+            begin, end = lo[slab * SLAB] - 1 - column, hi[min((slab + 1) * SLAB, last_row)] + 1 - column
+            begin, end = (0, width) if reads_costs else (max(begin, 0), min(end, width))
+            if begin < end:
+                columns[slab, 0], columns[slab, 1] = min(columns[slab, 0], begin), max(columns[slab, 1], end)
         for i in range(rows):
             first, last = lo[i] - column, hi[i] - column
             lanes.spans[2 * i, lane], lanes.spans[2 * i + 1, lane] = (first, last) if first < side else (0, -1)
@@ -200,7 +211,7 @@ def _load(
     else:
         _move_points(lanes, lanes.pack, count, blocks, 0, x.values, x.starts, lanes.vectors.x)
         _move_points(lanes, lanes.pack, count, blocks, 1, y.values, y.starts, lanes.vectors.y)
-    return height, width
+    return height
 
 
 @helper
