@@ -11,14 +11,13 @@ import numpy as np
 
 from gpudist.core import ieee, intake
 from gpudist.core.annotations import CollectionLike, FloatArray
-from gpudist.core.arrays import Array, device_of, move, on_gpu
+from gpudist.core.arrays import Array, device_of, move, on_gpu, to_host
 from gpudist.core.collection import Collection
-from gpudist.core.values import check_costs, working_dtype
+from gpudist.core.values import RANGES, check_costs, working_dtype
 from gpudist.engines.base import Batch, Gradients, GradientSpec
 from gpudist.measures import checked_options, lookup
 from gpudist.measures.derivatives import gradient_rule, through_directions
 from gpudist.measures.options import PATTERN_OPTIONS
-from gpudist.measures.record import Space
 from gpudist.measures.registry import WITH_GRADIENTS
 from gpudist.runtime.checking import checked_input, checked_job, job_for
 from gpudist.runtime.job import Job
@@ -68,7 +67,7 @@ def gradient(X: CollectionLike, Y: CollectionLike | None = None, metric: str = "
 
 def _in_series(X: Any, Y: Any, metric: str, options: dict[str, Any]) -> Gradient:
     job = checked_job(X, Y, metric, options, paired=True, small_kernels=_KERNELS)
-    spec, shapes = _spec(job, job.traced.space), np.stack([job.x.lengths, job.y.lengths], axis=1)
+    spec, shapes = _spec(job, reads_costs=False), np.stack([job.x.lengths, job.y.lengths], axis=1)
 
     def compute(span: slice) -> Gradients:
         parts = job.x.part(span), job.y.part(span)
@@ -98,12 +97,9 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
         raise ValueError(f"{metric} compares each series with itself too, so it needs the series: pass X and Y")
     with device_of(costs.values):
         check_costs(costs, shapes, dtype)
-        has_infinities = float(costs.values.max()) == np.inf
     resident = costs.values if on_gpu(costs.values) else None
-    job = job_for(
-        replace(checked, resident=resident, may_overflow=not has_infinities), paired=True, small_kernels=_KERNELS
-    )
-    spec, xp = _spec(job, dtype), job.engine.xp
+    job = job_for(replace(checked, resident=resident, may_overflow=False), paired=True, small_kernels=_KERNELS)
+    spec, xp = _spec(job, reads_costs=True), job.engine.xp
 
     def compute(span: slice) -> Gradients:
         part = costs.part(span)
@@ -111,15 +107,29 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
         return job.engine.gradients(spec, shapes[span], batch, batch)
 
     distances, visits = _collected(job, shapes, (costs,), compute)
+    _refuse_overflow(to_host(distances), costs, shapes, dtype)
     if not intake.holds_series_apart(C):
         return Gradient(distances, visits.reshape(len(shapes), *shapes[0].tolist()), None)  # type: ignore[arg-type]
-    matrices = [replace(costs, values=visits).series(k).reshape(shape) for k, shape in enumerate(shapes.tolist())]
+    flat = replace(costs, values=visits)
+    matrices = [flat.series(k).reshape(shape) for k, shape in enumerate(shapes.tolist())]
     return Gradient(distances, matrices, None)  # type: ignore[arg-type]
 
 
-def _spec(job: Job, space: Space | np.dtype) -> GradientSpec:
+def _refuse_overflow(distances: np.ndarray, costs: Collection, shapes: np.ndarray, dtype: np.dtype) -> None:
+    """Infinity is right only where infinite costs bar every path, and the others are too small to add up to it."""
+    for k in np.flatnonzero(~np.isfinite(distances)).tolist():
+        sizes = abs(to_host(costs.series(k)))
+        most = float(sizes[sizes < np.inf].max(initial=0)) * int(shapes[k].sum())
+        if not (distances[k] == sizes.max() == np.inf and most < RANGES[dtype].largest):
+            raise OverflowError(f"the distance of matrix {k} of X overflows {dtype}; {RANGES[dtype].cure}")
+
+
+def _spec(job: Job, *, reads_costs: bool) -> GradientSpec:
     own = {name: value for name, value in job.options.items() if name in lookup(job.metric).defaults}
-    return GradientSpec(*gradient_rule(job.metric, space, checked_options(job.metric, own)), job.spec.window)
+    rule, parameters = gradient_rule(
+        job.metric, job.traced.space, checked_options(job.metric, own), reads_costs=reads_costs
+    )
+    return GradientSpec(rule, parameters, job.spec.window)
 
 
 def _collected(

@@ -35,6 +35,7 @@ class CostParts(NamedTuple):
     cost: Term  # from the total
     slope: Number = 1.0  # from the total
     direction: Term = _DIFFERENCE
+    more_features: int = 0  # than channels
 
 
 class CellParts(NamedTuple):
@@ -44,27 +45,49 @@ class CellParts(NamedTuple):
     visits: Term
 
 
-_GIVEN_COSTS = CostParts(None, _TOTAL)
+class Parts(NamedTuple):
+    """What a measure's gradient is made of."""
+
+    cost: CostParts
+    soft: SoftMinimum | None  # None for DTW's plain minimum
+    rooted: bool = False
+
+
+def _dtw(space: Space, options: dict[str, Any]) -> Parts:
+    return Parts(
+        _cost_parts(options["cost"], space), None, options["cost"] == "squared" and options["root"] is not False
+    )
+
+
+def _soft_dtw(space: Space, options: dict[str, Any]) -> Parts:
+    return Parts(_cost_parts(options["cost"], space), SoftMinimum(options["gamma"], options["penalty"], space.dtype))
+
+
+def _gak(space: Space, options: dict[str, Any]) -> Parts:
+    dtype, per_square = space.dtype, parameter(kernel_scale(options["sigma"], space.dtype))
+    u = _TOTAL * per_square
+    cost = CostParts(_TOTAL + square(_DIFFERENCE), kernel_cost(u, dtype), 4 / (2 - decay(u, dtype)) * per_square)
+    return Parts(cost, SoftMinimum(1.0, 0.0, dtype))
+
+
+# An engine's `Divergence` takes the divergences, as it does for distances.
+_PARTS = {"dtw": _dtw, "soft_dtw": _soft_dtw, "soft_dtw_divergence": _soft_dtw, "gak": _gak}
 
 
 @lru_cache(maxsize=64)
 def gradient_rule(
-    metric: str, space: Space | np.dtype, given: tuple[tuple[str, Hashable], ...]
+    metric: str, space: Space, given: tuple[tuple[str, Hashable], ...], *, reads_costs: bool = False
 ) -> tuple[GradientRule, np.ndarray]:
-    """The rule and its parameters, from a measure's checked options. A dtype alone stands for matrices of costs."""
-    options: dict[str, Any] = lookup(metric).defaults | dict(given)
-    dtype, features, parts, rooted = np.dtype(getattr(space, "dtype", space)), 1, _GIVEN_COSTS, False
-    if isinstance(space, Space):
-        parts = _kernel_parts(options["sigma"], dtype) if "sigma" in options else _cost_parts(options["cost"], space)
-        features = space.channels + (options.get("cost") == "cosine")
-        rooted = options.get("root", False) is not False and options["cost"] == "squared"
-    if "root" in options:
-        cell = _hard_cell(parts.cost)
-    else:
-        cell = _soft_cell(parts.cost, SoftMinimum(options.get("gamma", 1.0), options.get("penalty", 0.0), dtype))
+    """The rule and its parameters, from a measure's checked options."""
+    options = lookup(metric).defaults | dict(given)
+    parts, soft, rooted = _PARTS[metric](space, options)
+    if reads_costs:
+        parts, rooted = CostParts(None, _TOTAL), False
+    cell = _soft_cell(parts.cost, soft) if soft else _hard_cell(parts.cost)
 
-    tracer, largest = Tracer(fuse=True), float(np.finfo(dtype).max)
+    tracer, largest = Tracer(fuse=True), float(np.finfo(space.dtype).max)
     trace, steps = tracer.expression, tuple(map(Step, NEIGHBOURS.values()))
+    features = space.channels + parts.more_features
     formula, border, finish = trace(cell.cell), trace(as_term(math.inf)), trace(sqrt(_VALUE) if rooted else _VALUE)
     fold = None if parts.fold is None else trace(parts.fold)
     rule = GradientRule(
@@ -75,7 +98,7 @@ def gradient_rule(
         weight=trace(_GIVEN * parts.slope),
         pull=trace(_TOTAL + _GIVEN * parts.direction),
     )
-    return rule, tracer.parameters(dtype)
+    return rule, tracer.parameters(space.dtype)
 
 
 def _cost_parts(cost: str, space: Space) -> CostParts:
@@ -87,14 +110,8 @@ def _cost_parts(cost: str, space: Space) -> CostParts:
     if cost == "euclidean":
         return CostParts(squares, sqrt(_TOTAL), _slope_of_root(_TOTAL, 1.0))
     if cost == "cosine":
-        return CostParts(squares, _TOTAL * 0.5)
+        return CostParts(squares, _TOTAL * 0.5, more_features=1)
     raise ValueError(f"cost={cost!r} has no gradient here; take squared, absolute, euclidean or cosine")
-
-
-def _kernel_parts(sigma: float, dtype: np.dtype) -> CostParts:
-    per_square = parameter(kernel_scale(sigma, dtype))
-    u = _TOTAL * per_square
-    return CostParts(_TOTAL + square(_DIFFERENCE), kernel_cost(u, dtype), 4 / (2 - decay(u, dtype)) * per_square)
 
 
 def _slope_of_root(number: Term, factor: float) -> Term:
