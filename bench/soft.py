@@ -59,6 +59,15 @@ def long_pair(length, dtype):
     return Row(work, f"{duration(taken)}, {peak / 1e6:.0f} MB", target="500 MB")
 
 
+def accuracy(length, channels, gamma):
+    X, Y = np.random.default_rng(0).standard_normal((2, 256, length, channels), np.float32)
+    single, double = (gd.gradient(X, Y, gamma=gamma, dtype=dtype, device="cpu").x for dtype in ("float32", "float64"))
+    errors = np.linalg.norm(single - double, axis=(1, 2)) / np.linalg.norm(double, axis=(1, 2))
+    work = f"float32 gradient's error, 256 of {length:,} x {channels}, gamma {gamma}"
+    overall = np.linalg.norm(single - double) / np.linalg.norm(double)
+    return Row(work, f"{overall:.1e}", f"worst pair {errors.max():.1e}", target="1e-4")
+
+
 def rows():
     if installed("torch"):
         import torch
@@ -76,3 +85,5 @@ def rows():
         yield versus(f"gradient, 32 pairs of 256 x {channels}, float32", ours, peers, target)
     for dtype in np.float64, np.float32:
         yield long_pair(50_000, dtype)
+    for case in (256, 1, 1), (1024, 1, 0.01), (512, 80, 0.1), (512, 80, 0.01):
+        yield accuracy(*case)

@@ -98,12 +98,13 @@ def test_every_window_gives_the_references_gradient(metric, options):
 
 @pytest.mark.parametrize(("metric", "options"), [("dtw", {}), ("soft_dtw", {"gamma": 0.5, "penalty": 0.1})], ids=label)
 @pytest.mark.usefixtures("_small_blocks")
-def test_signed_and_infinite_costs(metric, options):
-    C = [noise(3, [n], m)[0] for n, m in [(20, 27), (1, 9), (9, 1), (11, 11)]]
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_signed_and_infinite_costs(metric, options, dtype):
+    C = [noise(3, [n], m, dtype=dtype)[0] for n, m in [(20, 27), (1, 9), (9, 1), (11, 11)]]
     C[0][3:15, 12] = C[3][4] = np.inf  # The last matrix has no path.
     for window in WINDOWS:
         found, expected = (library.gradient(C, metric=metric, **options, **window) for library in (gd, cpu_ref))
-        np.testing.assert_allclose(flat(found), flat(expected), atol=1e-12, err_msg=str(window))
+        np.testing.assert_allclose(flat(found), flat(expected), atol=200 * np.finfo(dtype).eps, err_msg=str(window))
         assert found.distances[3] == np.inf
         assert not found.x[3].any()
 
@@ -126,11 +127,20 @@ def test_as_gamma_falls_the_gradient_becomes_dtws(dtype):
     assert errors[0] > errors[1] > errors[2] > 1e-4 > max(errors[3:])
 
 
-@pytest.mark.parametrize(("scale", "gamma"), [(1, 0.01), (0.05, 0.01), (1, 3)])
-def test_float32_keeps_its_digits_under_large_totals(scale, gamma):
-    A, B = (np.float32(noise(seed, [512] * 2, 80)) * scale for seed in (8, 9))
-    single, double = (gd.gradient(A, B, gamma=gamma, dtype=dtype).x for dtype in ("float32", "float64"))
-    assert np.linalg.norm(single - double) < 2e-5 * np.linalg.norm(double)
+@pytest.mark.parametrize(("pairs", "gamma", "most"), [(48, 0.01, 5e-5), (2, 3, 1e-6)])
+def test_float32_keeps_its_digits_under_large_totals(pairs, gamma, most):
+    """Rounding shows only where two paths nearly tie, which at a small gamma happens in one pair of several."""
+    A, B = np.random.default_rng(0).standard_normal((2, pairs, 512, 80), np.float32)
+    single, double = (gd.gradient(A, B, gamma=gamma, dtype=dtype, device="cpu").x for dtype in ("float32", "float64"))
+    errors = np.linalg.norm(single - double, axis=(1, 2)) / np.linalg.norm(double, axis=(1, 2))
+    assert errors.max() < most
+
+
+@pytest.mark.parametrize("cost", ["squared", "absolute", "cosine"])
+def test_float32_with_many_channels_gives_the_references_gradient(cost):
+    A, B = noise(8, [40, 20], 19, dtype=np.float32), noise(9, [35, 50], 19, dtype=np.float32)
+    found, expected = (library.gradient(A, B, cost=cost, band=4, penalty=0.2) for library in (gd, cpu_ref))
+    np.testing.assert_allclose(flat(found), flat(expected), rtol=1e-6, atol=3e-5)
 
 
 @pytest.mark.parametrize("window", [{}, {"band": 5}, {"itakura": 2}], ids=label)

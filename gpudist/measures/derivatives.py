@@ -13,7 +13,7 @@ from gpudist.measures.exponentials import decay
 from gpudist.measures.record import Space
 from gpudist.measures.registry import lookup
 from gpudist.measures.soft import SoftMinimum, kernel_cost, kernel_scale
-from gpudist.rules.gradient import GradientRule
+from gpudist.rules.gradient import CHUNK, GradientRule
 from gpudist.rules.rule import Rule
 from gpudist.rules.steps import NEIGHBOURS, Step
 from gpudist.rules.terms import Number, Term, as_term, minimum, parameter, select, sqrt, square
@@ -36,6 +36,7 @@ class CostParts(NamedTuple):
     slope: Number = 1.0  # from the total
     direction: Term = _DIFFERENCE
     more_features: int = 0  # than channels
+    per_total: float | None = None  # the cost is the total times this power of 2
 
 
 class CellParts(NamedTuple):
@@ -83,7 +84,14 @@ def gradient_rule(
     parts, soft, rooted = _PARTS[metric](space, options)
     if reads_costs:
         parts, rooted = CostParts(None, _TOTAL), False
-    cell = _soft_cell(parts.cost, soft) if soft else _hard_cell(parts.cost)
+    # The costs of many channels are large, and float32 rounds them by too large a share of a small gamma.
+    is_single = soft is not None and space.dtype == np.float32
+    carries = is_single and parts.per_total is not None and space.channels > CHUNK
+    cost_remainder = Term("x", literal=3) * (parts.per_total or 1) if carries else as_term(0)
+    if soft:
+        cell = _soft_cell(parts.cost, cost_remainder if carries or (is_single and reads_costs) else None, soft)
+    else:
+        cell = _hard_cell(parts.cost)
 
     tracer, largest = Tracer(fuse=True), float(np.finfo(space.dtype).max)
     trace, steps = tracer.expression, tuple(map(Step, NEIGHBOURS.values()))
@@ -93,6 +101,7 @@ def gradient_rule(
     rule = GradientRule(
         table=Rule(formula, steps, border, border, border, finish, features, features, fold, features * bool(fold)),
         step=trace(Term("results", cell.cell, cell.remainder, *cell.shares)),
+        carry=trace(Term("results", *_carried(_TOTAL, Term("diag"), Term("up")))) if carries else None,
         seed=trace(_slope_of_root(_GIVEN, 0.5) if rooted else select(Term("diag") <= largest, 1, 0)),
         visits=trace(cell.visits),
         weight=trace(_GIVEN * parts.slope),
@@ -104,13 +113,13 @@ def gradient_rule(
 def _cost_parts(cost: str, space: Space) -> CostParts:
     squares = _TOTAL + square(_DIFFERENCE)
     if cost == "squared":  # With one channel, the square is fused into the cell as it is in the measure's own rule.
-        return CostParts(_DIFFERENCE, square(_TOTAL), 2.0) if space.channels == 1 else CostParts(squares, _TOTAL, 2.0)
+        return CostParts(_DIFFERENCE, square(_TOTAL), 2.0) if space.channels == 1 else CostParts(squares, _TOTAL, 2.0, per_total=1)
     if cost == "absolute" or (cost == "euclidean" and space.channels == 1):
-        return CostParts(_TOTAL + abs(_DIFFERENCE), _TOTAL, direction=_SIGN)
+        return CostParts(_TOTAL + abs(_DIFFERENCE), _TOTAL, direction=_SIGN, per_total=1)
     if cost == "euclidean":
         return CostParts(squares, sqrt(_TOTAL), _slope_of_root(_TOTAL, 1.0))
     if cost == "cosine":
-        return CostParts(squares, _TOTAL * 0.5, more_features=1)
+        return CostParts(squares, _TOTAL * 0.5, more_features=1, per_total=0.5)
     raise ValueError(f"cost={cost!r} has no gradient here; take squared, absolute, euclidean or cosine")
 
 
@@ -128,14 +137,27 @@ def _hard_cell(cost: Term) -> CellParts:
     return CellParts(cost + least, as_term(0), (1 - sideways, sideways - by_left, by_left), diag + up + left)
 
 
-def _soft_cell(cost: Term, soft: SoftMinimum) -> CellParts:
-    """The soft minimum works on the neighbours' differences from the least, which are small and keep their digits."""
+def _soft_cell(cost: Term, cost_remainder: Term | None, soft: SoftMinimum) -> CellParts:
+    """The soft minimum works on the neighbours' differences from the least, which are small and keep their digits.
+
+    With `cost_remainder`, the cost is added to the least neighbour without any loss. Otherwise it may round once more.
+    """
     diag, up, left = neighbours = [Term(name) for name in NEIGHBOURS]
-    base = minimum(minimum(diag, up, left), soft.largest)
-    increase, shares = soft.blend(cost, *((each - base) + Term("x", literal=k) for k, each in enumerate(neighbours)))
-    cell, visits = base + increase, diag + up + left
-    remainder = select(cell <= soft.largest, increase - (cell - base), 0)
+    base, small = minimum(minimum(diag, up, left), soft.largest), cost
+    differences = [(each - base) + Term("x", literal=k) for k, each in enumerate(neighbours)]
+    if cost_remainder is not None:
+        base, small = _carried(base, cost_remainder, cost)
+        small = select(base <= soft.largest, small, 0)
+    increase, shares = soft.blend(small, *differences)
+    (cell, remainder), visits = _carried(base, as_term(0), increase), diag + up + left
+    remainder = select(cell <= soft.largest, remainder, 0)
     return CellParts(cell, remainder, shares, select(visits <= _FEWEST_VISITS[soft.dtype], 0, visits))
+
+
+def _carried(total: Term, remainder: Term, addend: Term) -> tuple[Term, Term]:
+    """Dekker's sum: the new total, and the remainder with what rounding took from it."""
+    rounded = total + addend
+    return rounded, remainder + (addend - (rounded - total))
 
 
 def through_directions(frames: Array, directions: Array, gradient: Array) -> Array:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
 
+CHUNK = 8
+
 
 class GradientRule(NamedTuple):
     """The formulas of a pass down a table with the borders of DTW, and of a pass back up it.
@@ -21,6 +23,9 @@ class GradientRule(NamedTuple):
     table: Rule  # its cell, fold and finish
     # Five results: the cell, its remainder, and the shares of diag, up and left, which are 0 for an infinite neighbour.
     step: Expression
+    # A long fold may restart from 0 every CHUNK features. This then adds each such sum, as `up`, to `total` and to its
+    # remainder, as `diag`, and has those two results. `step` reads that remainder as x[3].
+    carry: Expression | None
     seed: Expression  # the last cell's visits, from that cell as `diag`
     visits: Expression  # from what the three later cells hand back, as diag, up and left
     weight: Expression  # the derivative of the result by `total`, up to a factor that suits `pull`; visits are `diag`

@@ -42,6 +42,33 @@ struct Position {
 #define OF_VALUE(formula, value, total) rule::formula(NoPoint(), NoPoint(), value, 0, 0, total, p)
 struct NoPoint {};
 
+__device__ __forceinline__ Cell total_of(Points<const Real> x, Points<const Real> y, Position at, const Parameters& p) {
+#if FOLDED
+    const auto fold = [&](int first, int end) {
+        Real sum = 0;
+#pragma unroll 8
+        for (int feature = first; feature < end; feature++) {
+            const Real a[1] = {__ldg(&x(at.i, feature))}, b[1] = {__ldg(&y(at.j, feature))};
+            sum = rule::fold(sum, a, b, p);
+        }
+        return sum;
+    };
+#endif
+#if CHUNK
+    Cell total = {0, 0};
+    for (int first = 0; first < FOLDED; first += CHUNK) {
+        const Real sum = first + CHUNK <= FOLDED ? fold(first, first + CHUNK) : fold(FOLDED / CHUNK * CHUNK, FOLDED);
+        const auto carried = rule::carry(NoPoint(), NoPoint(), total.remainder, sum, 0, total.value, p);
+        total = {carried.values[0], carried.values[1]};
+    }
+    return total;
+#elif FOLDED
+    return {fold(0, FOLDED), 0};
+#else
+    return {__ldg(&x(at.j, at.i)), 0};
+#endif
+}
+
 template <class Value> __device__ __forceinline__ void copy(Value* to, const Value* from, int count) {
 #pragma unroll 2
     for (int k = threadIdx.x; k < count; k += THREADS) to[k] = from[k];
@@ -101,19 +128,10 @@ gradients(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
 #pragma unroll 1
         for (int step = 0; step < steps; step++) {
             if (const Position at(step, period, height, width); at.exists) {
-#if FOLDED
-                Real total = 0;
-#pragma unroll 8
-                for (int feature = 0; feature < FOLDED; feature++) {
-                    const Real a[1] = {__ldg(&x(at.i, feature))}, b[1] = {__ldg(&y(at.j, feature))};
-                    total = rule::fold(total, a, b, p);
-                }
-#else
-                const Real total = __ldg(&x(at.j, at.i));
-#endif
+                const auto [total, total_remainder] = total_of(x, y, at, p);
                 Cell* const own = state + (side + at.j - at.i);
                 const Cell diag = own[0], up = own[1], left = own[-1];
-                const Real remainders[3] = {diag.remainder, up.remainder, left.remainder};
+                const Real remainders[4] = {diag.remainder, up.remainder, left.remainder, total_remainder};
                 const Real lag = column - row + at.j - at.i;
                 const Columns span = spans[at.i];
                 const auto [value, remainder, of_diag, of_up, of_left] =

@@ -13,7 +13,7 @@ from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
 from gpudist.engines.cuda.launch import launcher
 from gpudist.engines.cuda.source import Variant, by_value
 from gpudist.engines.gpu import GpuEngine
-from gpudist.rules.gradient import GradientRule
+from gpudist.rules.gradient import CHUNK, GradientRule
 
 LEAST_SIDE = 2 * WARP  # with two rows for each thread, a fifth of the steps are ramps; with one, half are
 RECORDS_PER_SQUARED_THREAD = 5  # a block takes at most 5 * THREADS steps
@@ -31,8 +31,10 @@ def threads_for(blocks: Blocks) -> int:
 
 def variant(rule: GradientRule, itemsize: int, threads: int, *, backward: bool) -> Variant:
     formulas = {name: getattr(rule, name) for name in ("step", "seed", "visits", "weight", "pull")}
+    formulas |= {"carry": rule.carry} if rule.carry else {}
     settings = ("THREADS", threads), ("BACKWARD", backward), ("X_INTERLEAVED", False), ("Y_INTERLEAVED", False)
-    return Variant("gradients", itemsize, rule.table, settings, tuple(formulas.items()))
+    chunk = "CHUNK", CHUNK if rule.carry else 0
+    return Variant("gradients", itemsize, rule.table, (*settings, chunk), tuple(formulas.items()))
 
 
 def gradients(

@@ -35,6 +35,10 @@ def test_many_channels_are_summed_in_place_by_several_warps(cupy, monkeypatch):
     assert_same_bits(*sides([(140, 135)], 9, np.float64), metric="gak", sigma=4)
 
 
+def test_float32_carries_the_sums_of_many_channels(cupy):
+    assert_same_bits(*sides([(40, 35)], 19), gamma=5)
+
+
 def test_thread_blocks_take_turns_where_memory_is_short(cupy, monkeypatch):
     monkeypatch.setattr(gradients, "THREADS_PER_MULTIPROCESSOR", 0)
     assert_same_bits(*sides(SHAPES, 1), gamma=0.01)
@@ -48,12 +52,12 @@ def test_a_pair_too_long_to_check_is_stood_in_for(cupy, card, monkeypatch, as_co
     assert card.launches.count("gradients") == 4
 
 
-@pytest.mark.parametrize(("architecture", "dtype", "threads"), [(75, "float64", 512), (90, "float32", 32)])
+@pytest.mark.parametrize(("architecture", "dtype", "channels", "threads"), [(75, "float64", 1, 512), (90, "float32", 19, 32)])
 @pytest.mark.parametrize("backward", [False, True])
-def test_it_compiles_and_spills_nothing(architecture, dtype, threads, backward):
+def test_it_compiles_and_spills_nothing(architecture, dtype, channels, threads, backward):
     pytest.importorskip("cuda.bindings.nvrtc")
     from bench.instructions import gradient_listing
 
-    listing = gradient_listing("soft_dtw", dtype, 1, threads, backward, architecture)
+    listing = gradient_listing("soft_dtw", dtype, channels, threads, backward, architecture)
     assert "FMA" in listing
     assert "STL" not in listing

@@ -12,7 +12,7 @@ from gpudist.engines.cpu.codegen.rule_code import RuleCode
 from gpudist.engines.cpu.codegen.simd import Function, Int32s, Int32Vectors, Reals, RealVectors
 from gpudist.engines.cpu.codegen.values import Integer
 from gpudist.engines.cpu.kernels.blocks import SIDE_STEP
-from gpudist.rules.gradient import GradientRule
+from gpudist.rules.gradient import CHUNK, GradientRule
 
 SLAB = SIDE_STEP  # rows that are swept together
 
@@ -30,6 +30,7 @@ class Group(NamedTuple):
     y: RealVectors
     state: RealVectors  # the cell and the remainder on each diagonal, from -side on
     totals: RealVectors  # of each cell; the pass back replaces them with weights
+    total_remainders: RealVectors  # of one slab's cells, if the rule carries them
     shares: RealVectors  # three for each cell
     by_diagonal: RealVectors  # visits on their way to the next cell of each diagonal, from 1 - side on,
     by_column: RealVectors  # of each column,
@@ -91,20 +92,30 @@ class _Sweep:
         columns, (begin, end) = 4 >> code.machine.doubled, self._columns(top)
         tile = list(product(range(self.rows), range(columns)))
         with code.loop(0, SLAB, self.rows) as i, code.loop(begin // columns * columns, end, columns) as j:
-            sums = code.variables([code.constant(0)] * len(tile))
-            with code.loop(0, features) as feature:
-                x = [group.x[(top + i + r) * features + feature] for r in range(self.rows)]
-                y = [group.y[(j + c) * features + feature] for c in range(columns)]
-                for k, (r, c) in enumerate(tile):
-                    sums[k] = self.evaluate(fold, total=sums[k], x=[x[r]], y=[y[c]])
-            for k, (r, c) in enumerate(tile):
-                totals[(i + r) * group.side + j + c] = sums[k]
+            places, carry = [(i + r) * group.side + j + c for r, c in tile], self.rule.carry
+            for place in places if carry else ():
+                totals[place] = group.total_remainders[place] = code.constant(0)
+            chunk = CHUNK if carry else features
+            with code.loop(0, features, chunk) as first:
+                sums = code.variables([code.constant(0)] * len(tile))
+                with code.loop(first, (first + chunk).at_most(features)) as feature:
+                    x = [group.x[(top + i + r) * features + feature] for r in range(self.rows)]
+                    y = [group.y[(j + c) * features + feature] for c in range(columns)]
+                    for k, (r, c) in enumerate(tile):
+                        sums[k] = self.evaluate(fold, total=sums[k], x=[x[r]], y=[y[c]])
+                for k, place in enumerate(places):
+                    if carry:
+                        inputs = {"total": totals[place], "diag": group.total_remainders[place], "up": sums[k]}
+                        totals[place], group.total_remainders[place] = self.evaluate(carry, **inputs)
+                    else:
+                        totals[place] = sums[k]
 
     def _cell(self, i: Integer, j: Integer, total: ir.Value, place: Integer | None) -> None:
         code, group, rule = self.code, self.group, self.rule
         state = group.state.after(2 * (group.side + j - i))
         diag, first = state[0], group.spans[2 * i]
-        inputs = {"diag": diag, "up": state[2], "left": state[-2], "x": [state[1], state[3], state[-1]]}
+        remainders = [state[1], state[3], state[-1], group.total_remainders[i % SLAB * group.side + j]]
+        inputs = {"diag": diag, "up": state[2], "left": state[-2], "x": remainders}
         inputs |= {"total": total, "lag": code.as_reals(group.corners[0] + (j - i))}
         cell, remainder, *shares = self.evaluate(rule.step, **inputs)
         if place is not None:

@@ -27,6 +27,7 @@ class _Vectors(NamedTuple):
     y: int
     state: int
     totals: int
+    total_remainders: int
     shares: int
     by_diagonal: int
     by_column: int
@@ -87,7 +88,7 @@ def _lanes(spec: GradientSpec, blocks: Blocks, *, doubled: int, backward: bool) 
     dtype, side, machine = spec.parameters.dtype, blocks.side, this_machine(doubled)
     points, cells, lanes = side * spec.rule.table.x_features, side * side, machine.lanes(dtype)
     totals = cells if backward or spec.rule.reads_costs else SLAB * side
-    sizes = _Vectors(points, points, 4 * side + 2, totals, 3 * cells * backward, 2 * side, side, side, points, points)
+    sizes = _Vectors(points, points, 4 * side + 2, totals, SLAB * side, 3 * cells * backward, 2 * side, side, side, points, points)
     *offsets, size = accumulate(((size + SQUARE) * machine.vector_bytes for size in sizes), initial=0)
     memory = np.empty(size + _ALIGNMENT, np.uint8)
     first = -memory.ctypes.data % _ALIGNMENT
