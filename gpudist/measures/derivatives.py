@@ -113,7 +113,11 @@ def gradient_rule(
 def _cost_parts(cost: str, space: Space) -> CostParts:
     squares = _TOTAL + square(_DIFFERENCE)
     if cost == "squared":  # With one channel, the square is fused into the cell as it is in the measure's own rule.
-        return CostParts(_DIFFERENCE, square(_TOTAL), 2.0) if space.channels == 1 else CostParts(squares, _TOTAL, 2.0, per_total=1)
+        return (
+            CostParts(_DIFFERENCE, square(_TOTAL), 2.0)
+            if space.channels == 1
+            else CostParts(squares, _TOTAL, 2.0, per_total=1)
+        )
     if cost == "absolute" or (cost == "euclidean" and space.channels == 1):
         return CostParts(_TOTAL + abs(_DIFFERENCE), _TOTAL, direction=_SIGN, per_total=1)
     if cost == "euclidean":

@@ -52,7 +52,9 @@ def test_a_pair_too_long_to_check_is_stood_in_for(cupy, card, monkeypatch, as_co
     assert card.launches.count("gradients") == 4
 
 
-@pytest.mark.parametrize(("architecture", "dtype", "channels", "threads"), [(75, "float64", 1, 512), (90, "float32", 19, 32)])
+@pytest.mark.parametrize(
+    ("architecture", "dtype", "channels", "threads"), [(75, "float64", 1, 512), (90, "float32", 19, 32)]
+)
 @pytest.mark.parametrize("backward", [False, True])
 def test_it_compiles_and_spills_nothing(architecture, dtype, channels, threads, backward):
     pytest.importorskip("cuda.bindings.nvrtc")

@@ -11,8 +11,8 @@ from gpudist.engines.base import Batch, Gradients, GradientSpec
 from gpudist.engines.cpu.codegen.machine import this_machine
 from gpudist.engines.cpu.codegen.simd import compiled
 from gpudist.engines.cpu.kernels import block_sweep
-from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
 from gpudist.engines.cpu.kernels.block_sweep import SLAB
+from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
 from gpudist.engines.cpu.kernels.group import SQUARE, pack, unpack
 
 LEAST_SIDE = 32  # with less, moving a block's edges takes too large a share of its time
@@ -88,7 +88,9 @@ def _lanes(spec: GradientSpec, blocks: Blocks, *, doubled: int, backward: bool) 
     dtype, side, machine = spec.parameters.dtype, blocks.side, this_machine(doubled)
     points, cells, lanes = side * spec.rule.table.x_features, side * side, machine.lanes(dtype)
     totals = cells if backward or spec.rule.reads_costs else SLAB * side
-    sizes = _Vectors(points, points, 4 * side + 2, totals, SLAB * side, 3 * cells * backward, 2 * side, side, side, points, points)
+    sizes = _Vectors(
+        points, points, 4 * side + 2, totals, SLAB * side, 3 * cells * backward, 2 * side, side, side, points, points
+    )
     *offsets, size = accumulate(((size + SQUARE) * machine.vector_bytes for size in sizes), initial=0)
     memory = np.empty(size + _ALIGNMENT, np.uint8)
     first = -memory.ctypes.data % _ALIGNMENT
