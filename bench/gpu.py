@@ -107,6 +107,17 @@ def pruning(work, most_time, draw):
     return Trial(f"1NN, {work}, 10,000 x 6,400, band 12, float64", f"at most {most_time:.2f}x brute force", run)
 
 
+def pruned_walks(count, length, least_gain):
+    def run(gpu):
+        # `gpu.walks` repeats itself, and copies would all tie.
+        X, Y = (gpu.xp.asarray(walks(gpu.size(count), gpu.size(length), seed, np.float32)) for seed in (1, 2))
+        pruned = gpu.seconds(lambda: gd.knn(X, Y, device="cuda"))
+        brute = gpu.seconds(lambda: gd.knn(X, Y, device="cuda", prune=False), 1)
+        return Outcome(f"{duration(pruned)}, {brute / pruned:.1f}x", brute >= least_gain * pruned)
+
+    return Trial(f"1NN, {count:,} x {count:,} of length {length}, no band", f"{least_gain}x brute force", run)
+
+
 def one_pair(call, length, most_seconds):
     def run(gpu):
         x, y = walks(2, gpu.size(length), 1, np.float32)
@@ -173,6 +184,7 @@ TRIALS = [
     matrix(2.3, 512, dtype="float64"),
     *(matrix(5.5, length, band=band) for length, band in ((128, 6), (301, 30), (512, 25), (1024, 102), (9001, 900))),
     *(matrix(5.5, length) for length in (24, 37, 150, 701, 1301, 5003, 20_000)),
+    pruned_walks(10_000, 511, 4),
     pruning("Two-Patterns", 1 / 3, lambda count, seed: datasets.two_patterns(count, seed).series),
     pruning("white noise", 1.15, lambda count, seed: np.random.default_rng(seed).standard_normal((count, 128))),
     soft_pairs(gd.paired, 400),

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gpudist.core import ieee, spans
+from gpudist.core import spans
 from gpudist.core.arrays import Array, module_of
 from gpudist.core.window import LOCKSTEP, Window
 from gpudist.engines.base import Batch, Engine, TableSpec
@@ -15,22 +15,11 @@ from gpudist.rules.terms import Point, Term, as_term, maximum, minimum
 from gpudist.rules.tracer import trace_lockstep
 
 
-def envelope(series: Array, first: np.ndarray, last: np.ndarray) -> tuple[Array, Array]:
-    """The least and greatest of series[:, first[i] : last[i] + 1] for each i, from (count, time, features)."""
-    xp = module_of(series)
-    # Each range is two overlapping runs of a power of two, and runs of one size come from those of half that size.
-    levels = np.log2(last - first + 1).astype(np.int64)
-    by_time = xp.ascontiguousarray(series.transpose(1, 0, 2))
-    sides = []
-    for extreme in (ieee.minimum, ieee.maximum):
-        runs, side = by_time, xp.empty((len(first), *by_time.shape[1:]), series.dtype)
-        for level in range(int(levels.max()) + 1):
-            if level:
-                runs = extreme(runs[: -(2 ** (level - 1))], runs[2 ** (level - 1) :])
-            if len(here := np.flatnonzero(levels == level)):
-                side[here] = extreme(runs[first[here]], runs[last[here] + 1 - 2**level])
-        sides.append(side.transpose(1, 0, 2))
-    return sides[0], sides[1]
+def envelope(engine: Engine, series: Array, spans: Spans) -> tuple[Array, Array]:
+    """The least and the greatest value in each span, of series as (count, time, features) in the engine's memory."""
+    count, _, width = series.shape
+    both = engine.search_kernels().ranges(batch_of(series), width, spans).values.reshape(count, -1, 2 * width)
+    return both[:, :, :width], both[:, :, width:]
 
 
 def padded(batch: Batch) -> Array:

@@ -16,6 +16,7 @@ from gpudist.core.segments import cuts
 from gpudist.core.values import FLOAT64
 from gpudist.core.window import LOCKSTEP, Window
 from gpudist.engines.base import Batch, Engine, TableSpec
+from gpudist.engines.searching import Spans
 from gpudist.measures import Traced
 from gpudist.measures.costs import COSTS
 from gpudist.measures.record import Cost, Space
@@ -42,7 +43,7 @@ class TileInputs(NamedTuple):
         return self.traced.parameters.dtype
 
     @property
-    def spans(self) -> tuple[np.ndarray, np.ndarray]:
+    def spans(self) -> Spans:
         """The first and last position that each one can be matched with, where all series have one length."""
         return reach(self.window, *[self.x.longest] * 4)
 
@@ -154,7 +155,7 @@ def enhanced(tile: TileInputs, end_points: int) -> Array:
     in_middle[:, end_points : length - end_points] = 1
 
     def one_channel(x: Array, y: Array) -> Array:
-        total = tile.along(_between_ranges, [*envelope(x, first, last), in_middle], [y, y])
+        total = tile.along(_between_ranges, [*envelope(tile.engine, x, tile.spans), in_middle], [y, y])
         for corner, others in corner_bands:
             rows = np.concatenate([np.full(len(others), corner), others])
             columns = np.roll(rows, len(others))
@@ -176,7 +177,7 @@ def keogh_paa(tile: TileInputs, segments: int) -> Array:
         return _sum_range(ieee.cast(series, np.float64)[:, members.clip(max=length - 1)] * shares, tile.dtype)
 
     def one_channel(x: Array, y: Array) -> Array:
-        low, high = envelope(x, *spans)
+        low, high = envelope(tile.engine, x, spans)
         ranges = [means(low)[0], means(high)[1], xp.asarray(sizes)[None, :, None]]
         return tile.along(_between_ranges, ranges, list(means(y)))
 

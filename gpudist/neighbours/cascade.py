@@ -12,7 +12,7 @@ import numpy as np
 
 from gpudist.core.arrays import to_host
 from gpudist.engines.base import Batch
-from gpudist.engines.searching import Goal, Pairs, Scores
+from gpudist.engines.searching import Cutoffs, Goal, Pairs, Scores
 from gpudist.neighbours.planner import Planner
 from gpudist.neighbours.shortlist import Places, Shortlist
 from gpudist.neighbours.stages import SCREEN, Stage, Stages
@@ -131,10 +131,11 @@ class _TileSearch:
             return False
         part = self._stages.of_part(rows, columns, bounds[-1].spec.parameters.dtype)
         of_rows, of_columns = self._shortlist.cutoffs
-        cutoffs = (to_host(of_rows)[rows] if has_cutoffs else self._trial_cutoffs(rows))[:, None]
-        if has_cutoffs and of_columns is not None:
-            cutoffs = np.maximum(cutoffs, to_host(of_columns)[columns])
-        for stage, tile in [(stage, part.compute(stage, None, None)) for stage in bounds]:
+        of_rows = to_host(of_rows)[rows] if has_cutoffs else self._trial_cutoffs(rows)
+        of_columns = to_host(of_columns)[columns] if has_cutoffs and of_columns is not None else None
+        cutoffs = of_rows[:, None] if of_columns is None else np.maximum(of_rows[:, None], of_columns)
+        for_engine = self._kernels.pair_cutoffs(Cutoffs(of_rows, of_columns), None)
+        for stage, tile in [(stage, part.compute(stage, None, for_engine)) for stage in bounds]:
             kept = (np.count_nonzero(to_host(tile) <= cutoffs) + 0.5) / (tile.size + 0.5)
             # Unless its margin is too wide, the screen's own leaders are the nearest, however poor the cutoffs so far.
             self._cascade.planner.observe(stage, kept**4 if stage.kind == SCREEN and self._leaders else kept)

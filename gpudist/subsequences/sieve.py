@@ -7,6 +7,8 @@ import numpy as np
 from gpudist.bounds.envelope import envelope, reach
 from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.core.collection import Collection
+from gpudist.engines.base import Engine
+from gpudist.engines.searching import Spans
 from gpudist.engines.sliding import SCORE_ERROR, SlidingQuery
 from gpudist.engines.windows import add_sliding_bounds
 from gpudist.runtime.job import Job
@@ -20,7 +22,7 @@ class Sieve:
     def __init__(self, job: Job, series: Collection) -> None:
         query = to_host(series.values).astype(np.float64)
         spans = reach(job.spec.window, *[len(query)] * 4)
-        self._channels = [_prepared(channel, *spans) for channel in query.T]
+        self._channels = [_prepared(job.engine, channel, spans) for channel in query.T]
         self._stop = job.engine.stop_flag
         self._rooted = job.traced.rule.finish.reads("sqrt")
         # What rounding can do to a window's scores, and to the sums of its bound and its distance.
@@ -42,13 +44,13 @@ class Sieve:
         return totals
 
 
-def _prepared(points: np.ndarray, first: np.ndarray, last: np.ndarray) -> SlidingQuery:
+def _prepared(engine: Engine, points: np.ndarray, spans: Spans) -> SlidingQuery:
     def sides(series: np.ndarray) -> list[np.ndarray]:
-        return [side.flatten() for side in envelope(series[None, :, None], first, last)]
+        return [to_host(side).flatten() for side in envelope(engine, engine.xp.asarray(series[None, :, None]), spans)]
 
     length, (low, high) = len(points), sides(points)
     width = 1 << (max(1, length // _SEGMENTS).bit_length() - 1)
     offsets = np.arange(1 + (length - 2) % width // 2, length - width, width)
     means = (side[offsets[:, None] + np.arange(width)].mean(axis=1) for side in (low, high))
-    radius = int((last - np.arange(length)).max())
+    radius = int((spans.last - np.arange(length)).max())
     return SlidingQuery(points.copy(), low, high, sides(low)[1], sides(high)[0], radius, width, offsets, *means)
