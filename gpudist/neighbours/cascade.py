@@ -4,7 +4,6 @@ A pair is dropped only when a bound is strictly beyond its cutoff, so all ties a
 under brute force.
 """
 
-from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -79,13 +78,13 @@ class _TileSearch:
         self._lengths = x.longest, y.longest
         self._exact, self._leaders = self._stages.exact, x.size * shortlist.leaders
         self._abandons = cascade.prunes
-        self._distances_of = partial(self._scores, self._exact)
 
     def prune(self, has_cutoffs: bool) -> None:
         planner, shortlist, overheads = self._cascade.planner, self._shortlist, self._kernels.overheads
         bounds, sample_is_due = self._stages.bounds(self._cascade.greatest), planner.starts_tile()
         if overheads.are_low:
-            has_cutoffs = has_cutoffs or self._guess()
+            # Another thread may still be at work on the first tile of these rows.
+            has_cutoffs = bool(np.isfinite(shortlist.cutoffs.rows).all()) or (not shortlist.pairs and self._guess())
             sample_is_due = sample_is_due and not self._sample(bounds, has_cutoffs)
         plan = self._plan(bounds)
         while plan and shortlist.size and not self._job.engine.stopping:
@@ -133,12 +132,14 @@ class _TileSearch:
         of_rows, of_columns = self._shortlist.cutoffs
         of_rows = to_host(of_rows)[rows] if has_cutoffs else self._trial_cutoffs(rows)
         of_columns = to_host(of_columns)[columns] if has_cutoffs and of_columns is not None else None
+        if of_columns is not None and np.isinf(of_columns).any():
+            of_columns = None  # they will soon be like the rows'
         cutoffs = of_rows[:, None] if of_columns is None else np.maximum(of_rows[:, None], of_columns)
         for_engine = self._kernels.pair_cutoffs(Cutoffs(of_rows, of_columns), None)
         for stage, tile in [(stage, part.compute(stage, None, for_engine)) for stage in bounds]:
             kept = (np.count_nonzero(to_host(tile) <= cutoffs) + 0.5) / (tile.size + 0.5)
             # Unless its margin is too wide, the screen's own leaders are the nearest, however poor the cutoffs so far.
-            self._cascade.planner.observe(stage, kept**4 if stage.kind == SCREEN and self._leaders else kept)
+            self._cascade.planner.observe(stage, kept**4 if stage.kind == SCREEN and self._leaders else kept, weight=1)
         self._cascade.planner.saw_sample()
         return True
 
@@ -154,6 +155,9 @@ class _TileSearch:
         shortlist = self._shortlist
         is_faster_whole = stage.dense * shortlist.tile_pairs <= stage.listed * shortlist.size
         return None if is_faster_whole and shortlist.takes_whole_tile else shortlist.pairs
+
+    def _distances_of(self, pairs: Pairs | None) -> Scores:
+        return self._scores(self._exact, pairs)
 
     def _scores(self, stage: Stage, pairs: Pairs | None) -> Scores:
         """Of some pairs, or of the whole tile."""

@@ -26,9 +26,9 @@ class Planner:
     def saw_sample(self) -> None:
         self._next_sample = self._tiles + min(self._tiles, _LONGEST_PAUSE)
 
-    def observe(self, stage: Stage, kept: float) -> None:
+    def observe(self, stage: Stage, kept: float, weight: float = 0.5) -> None:
         """Takes note of the share of a tile's pairs that a stage has kept."""
-        self._kept[stage.kind] = (kept + self._kept.get(stage.kind, kept)) / 2
+        self._kept[stage.kind] = weight * kept + (1 - weight) * self._kept.get(stage.kind, kept)
 
     def doubt(self, stage: Stage) -> None:
         """Unless it has been seen, the stage is taken to keep everything."""

@@ -16,7 +16,7 @@ from tests.host_gpu import runtime, streams
 
 
 class BareEngine(CupyEngine):
-    cross = paired = compile_seconds = None
+    cross = paired = scan = cost_paths = compile_seconds = None
 
     def rate(self, table):
         return 1e12
