@@ -1,7 +1,7 @@
 """DTW under a step pattern, with open ends, on a whole matrix of costs.
 
 g(i, j) is the least total of a path that ends by matching x[i] with y[j]. A move is a list of legs, each of which
-advances so many rows and columns, and adds its weight times the cost of the cell that it reaches.
+advances by some rows and columns, and adds its weight times the cost of the cell that it reaches.
 """
 
 from collections.abc import Callable

@@ -87,7 +87,7 @@ def _walk_back(recurrence: Recurrence, winners: ndarray, i: int, j: int) -> ndar
 
 
 def _filled(recurrence: Recurrence, window: Window, rows: int) -> tuple[ndarray, ndarray]:
-    """The last so many rows of the table, and the step that won each of their cells. Row i is stored at i % rows."""
+    """The last `rows` rows of the table, and the step that won each of their cells. Row i is stored at i % rows."""
     cell, x, y, parameters, _, gaps, steps, compiled = recurrence
     # The compiled loop cannot allocate arrays, so they are made here.
     table, winners = np.full((rows, len(y) + 1), inf), np.zeros((rows, len(y) + 1), np.int8)

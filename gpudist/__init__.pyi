@@ -70,10 +70,10 @@ def align(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -138,10 +138,10 @@ def align(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -195,10 +195,10 @@ def align_costs(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False).
 
@@ -229,10 +229,10 @@ def align_costs(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False).
 
@@ -263,10 +263,10 @@ def align_costs(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False).
 
@@ -297,10 +297,10 @@ def align_costs(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False).
 
@@ -344,10 +344,10 @@ def align_paired(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -410,10 +410,10 @@ def align_paired(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -562,10 +562,10 @@ def best_band(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -642,10 +642,10 @@ def blocks(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -745,10 +745,10 @@ def cdist(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -847,10 +847,10 @@ def cdist(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -952,10 +952,10 @@ def crosscheck(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1046,10 +1046,10 @@ def distance(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1150,10 +1150,10 @@ def evaluate(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1410,10 +1410,10 @@ def knn(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1513,10 +1513,10 @@ def knn(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1694,10 +1694,10 @@ def paired(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1792,10 +1792,10 @@ def paired(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1891,10 +1891,10 @@ def pdist(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -1983,10 +1983,10 @@ def pdist(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2082,10 +2082,10 @@ def profile(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2177,10 +2177,10 @@ def profile(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2292,10 +2292,10 @@ def search(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2390,10 +2390,10 @@ def search(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2488,10 +2488,10 @@ def search(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2586,10 +2586,10 @@ def search(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2671,10 +2671,10 @@ def table(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2738,10 +2738,10 @@ def table(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -2817,10 +2817,10 @@ def within(
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.

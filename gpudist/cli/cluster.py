@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("X", metavar="FILE", type=Path, help=FORMATS)
     add("-k", type=int, required=True, help="how many clusters to find")
-    add("--starts", type=int, default=1, metavar="N", help="keep the best of so many runs; default: 1")
+    add("--starts", type=int, default=1, metavar="N", help="keep the best of this many runs; default: 1")
     add("--seed", type=int, default=0, help="draws the starts; default: 0")
     add_output_option(parser)
     add("--centres", type=Path, metavar="FILE", help="write the clusters' averages to this .npy file")

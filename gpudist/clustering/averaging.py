@@ -20,8 +20,8 @@ from gpudist.runtime.tiles import Run, shared_out, split_list
 Centres = list[np.ndarray]  # each (time, channels), on the host
 
 _LENGTH_TOLERANCE = 4 / 3  # A start within this factor of the typical length is left as it is.
-_PATH_COST = 8  # a path and its share of the sums take about as long as so many distances
-_VALUES_PER_POINT = 16  # each step of a path needs so many numbers of temporary memory
+_PATH_COST = 8  # a path and its share of the sums take about as long as this many distances
+_VALUES_PER_POINT = 16  # each step of a path needs this many numbers of temporary memory
 _PARTS_PER_WORKER = 4  # so that the workers finish together
 _FEWEST_PRUNED_CENTRES = 10  # with fewer, the one distance that each series needs leaves little to save
 _KERNELS = 20  # the time that a GPU takes to compile for it, in small kernels

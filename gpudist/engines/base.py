@@ -23,10 +23,10 @@ from gpudist.rules.rule import Rule
 Task = TypeVar("Task")
 
 APPROXIMATIONS = ("fastdtw", "abstraction", "band")  # FastDTW and its two baselines
-_CELLS_PER_BIT_ROW = 40  # so many cells in floats take as long as a row in bits
+_CELLS_PER_BIT_ROW = 40  # one bit-parallel row takes as long as this many ordinary cells
 
-# An engine tells this how many long pairs, or what share of one, it has just finished.
-# Other threads may call it, but not look it up.
+# An engine calls this function with the number of long pairs, or the fraction of one, that it has just finished.
+# A helper thread does not see the context variable, so pass it the function.
 partial_progress: ContextVar[Callable[[float], None]] = ContextVar("partial_progress", default=lambda share: None)
 
 
@@ -76,11 +76,11 @@ class TableSpec(NamedTuple):
 
 
 class RoutineSpec(NamedTuple):
-    """The same, under a measure that fills none."""
+    """What an engine computes for each pair, under a measure that fills no table."""
 
     rule: Routine
     parameters: np.ndarray  # gives the working dtype
-    window: Window  # a table with this window has as many cells as the routine has things to do
+    window: Window  # only for estimating time: the routine's work grows like the cells in this window
 
 
 class GradientSpec(NamedTuple):
@@ -130,9 +130,9 @@ class TileBudget(NamedTuple):
     grain: int  # sides that are multiples of this leave no lane idle
     least_pruned_work: float = 0  # a smaller job ends before the fixed costs of pruning are repaid
     most_kept_pairs: int = 0  # may be above `most_pairs`, for a result that is never downloaded
-    # Of `least_work` and `most_work`, where most of it will be skipped. A GPU's tile then still ends within a second.
+    # Factors on `least_work` and `most_work` for a pruned tile. A GPU's tile then still ends within a second.
     pruned_growth: tuple[float, float] = 4, 4
-    pruned_grains: int = 4  # of such a tile's rows: enough to pay for preparing the columns
+    pruned_grains: int = 4  # a pruned tile's height in grains: enough rows to repay preparing its columns
 
 
 class Engine(ABC):
@@ -221,11 +221,11 @@ class Engine(ABC):
     def search_kernels(self) -> SearchKernels: ...
 
     def repays_extra_kernels(self, kind: Hashable, kernels: int, saving: float) -> bool:
-        """Whether a way to do a job that saves so many seconds is worth compiling so many more kernels."""
+        """Whether a method that saves `saving` seconds is worth compiling `kernels` more kernels for."""
         return True
 
     def always_check(self) -> None:  # noqa: B027
-        """Has a GPU's results checked, however small the work and however recent the last check."""
+        """Makes a GPU check its results, however small the work and however recent the last check."""
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -248,5 +248,5 @@ class Engine(ABC):
         return bool(self.stop_flag[0])
 
     def download(self, tile: Array, consume: Callable[[np.ndarray], None]) -> None:
-        """Hands a host copy of a result to `consume`, perhaps later and on another thread. The copy is only lent."""
+        """Hands a host copy of a result to `consume`, perhaps later and on another thread. It must not be kept."""
         consume(to_host(tile))

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
         return self._replace(starts=self.starts[selection], lengths=self.lengths[selection])
 
     def tight(self) -> "Batch":
-        """With exact bounds on its lengths, for which it waits on the device."""
+        """The batch with exact `shortest` and `longest`. On a GPU, this waits for the card."""
         lengths = to_host(self.lengths)
         return self._replace(shortest=int(lengths.min()), longest=int(lengths.max()))
 

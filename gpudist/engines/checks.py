@@ -38,7 +38,7 @@ MOST_VALUES = 2**17  # of such a pair, which must be copied to the host
 PERIOD_CYCLES = 1e9  # between two checks: about half a second of work
 SMALL_CALL_CYCLES = 2e7  # a call of under about 10 ms is checked only for its new kernel variants
 LONG_CALL_CYCLES = 2e8  # a call of over about 0.1 s ends with a trial of the card
-WORK_PER_CHECKING = 200  # after a slow check, the card works so many times as long before the next
+WORK_PER_CHECKING = 200  # after a slow check, the card works this many times as long before the next
 # band.cu is compiled for a band of up to 1,024 diagonals, so a pair that is cut short keeps this much of its band's
 # width and of the difference between its lengths.
 KEPT_DIAGONALS = 1024
@@ -74,7 +74,7 @@ class Kernel(NamedTuple):
 
     name: str  # for people
     variant: Hashable
-    run: Callable[..., Any]  # a kernel for pairs takes (spec, x, y), also with fewer and shorter series
+    run: Callable[..., Any]  # a kernel for pairs takes (spec, x, y); a check may pass fewer and shorter series
 
 
 class WrongResultError(Exception):
@@ -169,7 +169,7 @@ class Checker:
         return self.run(kernel, spec, shapes, costs)
 
     def submit(self, kernel: Kernel, compare: Callable[..., bool], *host_data: Any) -> None:
-        """`compare` raises WrongResultError, or says whether a wrong kernel could have been noticed on this data."""
+        """`compare` raises WrongResultError, or returns whether the match proves anything. All zeros would not."""
         self._pending.append((kernel, self._on_cpu(compare, *host_data)))
 
     def finish(self) -> None:
@@ -274,7 +274,7 @@ def _is_too_long(spec: TableSpec, x: Batch, y: Batch) -> bool:
 
 
 def _cut_short(spec: TableSpec, x: Batch, y: Batch, count: int) -> tuple[TableSpec, Batch, Batch]:
-    """The beginnings of the last series of each side, which the same kernel variant can take in their place."""
+    """The beginnings of each side's last `count` series, cut so that they still suit the same kernel variant."""
     longest, shorter = max(x.longest, y.longest), min(x.longest, y.longest)
     radius = spec.window.diagonals(longest, longest)[1]
     if spec.window.is_band:
@@ -302,9 +302,9 @@ def _same_distances(found: np.ndarray, expected: np.ndarray, spec: Spec, x: Batc
 
 
 def _rounding_near_zero(x: Batch, y: Batch) -> float:
-    """DISSIM rounds at the size of the box around two series, however small the area between them is.
+    """An absolute tolerance for DISSIM, whose rounding error grows with the series' bounding box, not with its result.
 
-    The box is a range of values times a span of time. That span is a feature's range too, or the number of points.
+    The box is the range of the values times the span of time, which is a time channel's range or the number of points.
     """
     points = np.concatenate([x.values, y.values], dtype=np.float64)
     *_, second, widest = sorted([0.0, 0.0, *(np.ptp(points, axis=0).tolist() if len(points) else ())])

@@ -41,7 +41,7 @@ class Demand(NamedTuple):
     ordinal: int | None  # the GPU that holds the caller's arrays
     shape: tuple[int, int] = (1, 1)  # of a typical table
     paired: bool = False
-    small_kernels: int = 0  # those that the call compiles on a GPU, besides the one for its tables
+    small_kernels: int = 0  # the kernels that the call would compile on a GPU, besides the one for its tables
 
 
 class Device(NamedTuple):
@@ -129,7 +129,7 @@ def choose_engine(device: Any, threads: int | None, demand: Demand) -> Engine:
 
 
 def engine_for_brief_pair(device: Any, spec: Spec, n: int, m: int) -> Engine | None:
-    """The CPU, if `device` allows it and it would end a pair on the host before a GPU could begin.
+    """The CPU, if `device` allows it and it would finish this pair before a GPU could begin.
 
     Such a pair needs no threads, no progress bar and no way to stop it, so all calls share one engine.
     """
@@ -144,7 +144,7 @@ def _fastest(cpu: CpuEngine, demand: Demand) -> Engine:
         return cpu
     if demand.ordinal is not None:
         return _holding_the_arrays(demand.ordinal, spec)
-    # A job that the CPU ends before a GPU could begin never imports CuPy.
+    # A job that the CPU finishes before a GPU could begin never imports CuPy.
     cpu_seconds = demand.work / cpu.rate(spec)
     overhead = _CALL_SECONDS + demand.moved_bytes / _BYTES_PER_SECOND
     if cpu_seconds <= overhead or (not gpu.started() and cpu_seconds <= overhead + _first_call_seconds(demand)):
@@ -197,7 +197,7 @@ def avoiding_gpus(reason: str) -> Iterator[None]:
 
 
 def _warn_once(reason: str) -> None:
-    """A warning that memory is short does not use up the one for a card that fails."""
+    """Warns once for each set of failed cards, so an earlier warning about memory does not hide a later failure."""
     if (failed := gpu.failed_cards()) not in _warned_of:
         _warned_of.add(failed)
         warnings.warn(f"computing on the CPU instead: {reason}", RuntimeWarning, stacklevel=2)

@@ -11,13 +11,13 @@ from gpudist.core.arrays import Array, to_host
 from gpudist.engines.base import Batch, Engine, Gradients, GradientSpec, Spec, partial_progress, work_of
 
 _MOST_REMEMBERED = 2**18  # series, at about 100 bytes each
-# A term of less work is computed again for each tile, since recognising its series would take longer. On a GPU, that
-# means waiting for the card, and the tiles of shorter series are so large that their terms take no time to speak of.
+# Below this work, value(x, x) is computed again for each tile, since hashing x to look it up would take longer. A GPU's
+# limit is higher: hashing there waits for the card, and its tiles are so large that these terms are a tiny part.
 _LEAST_WORK_ON_CPU, _LEAST_WORK_ON_GPU = 2**18, 2**30
 
 
 class Divergence:
-    """Stands in for an engine, and gives value(x, y) - value(x, x) / 2 - value(y, y) / 2. It ignores cutoffs."""
+    """Wraps an engine, and gives value(x, y) - value(x, x) / 2 - value(y, y) / 2. It ignores cutoffs."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine

@@ -194,14 +194,14 @@ class GpuEngine(Engine):
     def _try_card(self) -> None:
         """Gives the card a small task with a known answer.
 
-        Other checks take the series as the card has prepared them. If it computed nothing, they could all be 0, and
-        the CPU would agree with its zeros. An engine that prepares series on the host need not do this.
+        The other checks read the series back from the card. A dead card could give zeros for both the series and the
+        distances, and the CPU would agree. An engine that prepares series on the host need not do this.
         """
 
     def repays_compiling(self, kind: Hashable, seconds: float, saving: float) -> bool:
         """Whether calls of one kind, each with this saving, would by now have repaid the time to compile for them.
 
-        A loop of short calls thus gets its kernels in the end, and loses no more than that time again by waiting.
+        So a loop of short calls moves to the GPU in the end, and the delay costs it at most one more compile time.
         """
         savings = self.checker.history.savings
         savings[kind] = savings.get(kind, 0) + max(0, saving)
@@ -259,6 +259,6 @@ class GpuEngine(Engine):
             checker.close()
 
     def pace(self, launches: Iterator[float], reported_pairs: int) -> None:
-        """Goes through one tile's launches, each of which yields its share, and stays open to Ctrl-C."""
+        """Runs one tile's launches, staying open to Ctrl-C. Each yields its fraction of the work, for the bar."""
         report = partial_progress.get() if reported_pairs else lambda pairs: None
         self.each(lambda share: report(share * reported_pairs), launches)

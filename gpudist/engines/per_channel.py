@@ -1,4 +1,4 @@
-"""Measures the channels of a series apart, on any engine, and sums the results."""
+"""Measures each channel of a series separately, on any engine, and sums the results."""
 
 from collections.abc import Callable, Iterator
 from functools import reduce
@@ -10,7 +10,7 @@ from gpudist.engines.base import Batch, Engine, Spec
 
 
 class PerChannel:
-    """Stands in for an engine. A point holds the rule's features for each channel in turn."""
+    """Wraps an engine. A point holds the rule's features for each channel in turn."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -30,7 +30,7 @@ class PerChannel:
 
 
 def channels_apart(spec: Spec, x: Batch, y: Batch) -> Iterator[tuple[Batch, Batch]]:
-    """Both sides, for each channel that the rule measures on its own. For most rules, that is once and whole."""
+    """x and y for each channel that the rule measures separately. Most rules read all channels, and get one pair."""
     width, contiguous = spec.rule.x_features, module_of(x.values).ascontiguousarray
     for at in range(0, x.values.shape[1], width):
         own_x, own_y = (side._replace(values=contiguous(side.values[:, at : at + width])) for side in (x, y))

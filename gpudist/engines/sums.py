@@ -1,4 +1,7 @@
-"""Sums of the points that paths align with each point of some centres, in digits that add exactly in any order."""
+"""For averaging: the sums of the points that paths align with each point of a centre.
+
+Each value is split into whole-number digits, whose sums are exact, so the order of adding cannot change the result.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +13,7 @@ from gpudist.engines.batch import Batch
 
 
 class Digits(NamedTuple):
-    """Each value gives `each` digits of so many `bits`, starting at the place of its own first bit."""
+    """A value is split into `each` digits of `bits` bits, from the entry of `starts` that holds its leading bit."""
 
     bits: int
     each: int
@@ -25,9 +28,9 @@ class DigitSums(NamedTuple):
 
 
 def sums_along(cells: Array, offsets: Array, x: Batch, y: Batch, digits: Digits, weights: Array | None) -> DigitSums:
-    """Of the points of x on some `Paths`, grouped by their partner's position in `y.values`.
+    """Sums the points of x on some `Paths`, grouped by their partner's position in `y.values`.
 
-    With a float64 weight for each pair, they are of each point times its weight. One more channel sums the weights.
+    `weights` has a float64 for each pair, which multiplies its points. One more channel then sums the weights.
     """
     xp = module_of(cells)
     pair = xp.zeros(len(cells), np.int64)
@@ -41,7 +44,7 @@ def sums_along(cells: Array, offsets: Array, x: Batch, y: Batch, digits: Digits,
 
 
 def digit_sums(points: Array, groups: Array, size: int, digits: Digits) -> DigitSums:
-    """Of (points, channels), each in one of `size` groups."""
+    """Sums an array of (points, channels) by `groups`, which gives each point a number below `size`."""
     xp, starts = module_of(points), digits.starts
     scales, rising_units = xp.asarray(np.ldexp(1.0, -starts)), xp.asarray(np.ldexp(1.0, starts[-2::-1]))
     found = []

@@ -108,10 +108,10 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -203,10 +203,10 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
             steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
                 asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-            open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
                 there; a pair has one number for x and one for y. For dtw (default False).
-            open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-                there; a pair has one number for x and one for y. For dtw (default False).
+            open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+                pair has one number for x and one for y. For dtw (default False).
             per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
                 False), edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -280,10 +280,10 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -375,10 +375,10 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
             steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
                 asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-            open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
                 there; a pair has one number for x and one for y. For dtw (default False).
-            open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-                there; a pair has one number for x and one for y. For dtw (default False).
+            open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+                pair has one number for x and one for y. For dtw (default False).
             per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
                 False), edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -453,10 +453,10 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-        open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+        open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
-        open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-            there; a pair has one number for x and one for y. For dtw (default False).
+        open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+            pair has one number for x and one for y. For dtw (default False).
         per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
             False), edr (default False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
@@ -550,10 +550,10 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
             steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
                 asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
-            open_begin: True lets a path start at any point of y; a number lets so many points of either series go unmatched
+            open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
                 there; a pair has one number for x and one for y. For dtw (default False).
-            open_end: True lets a path end at any point of y; a number lets so many points of either series go unmatched
-                there; a pair has one number for x and one for y. For dtw (default False).
+            open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
+                pair has one number for x and one for y. For dtw (default False).
             per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
                 False), edr (default False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.

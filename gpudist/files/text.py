@@ -84,7 +84,7 @@ class _TextTable(Table):
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def rows(self, skipped: int) -> Iterator[Row]:
-        """Every row below so many lines. This is slower than pandas, but knows each row's line and width."""
+        """Every row after the `skipped` lines. It is slower than pandas, but knows each row's line and width."""
         with self.open(skipped) as file:
             reader, line = self.split(file), skipped + 1
             try:

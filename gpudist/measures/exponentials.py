@@ -14,7 +14,7 @@ from gpudist.rules.terms import Number, Term, as_term, minimum, square
 
 
 class Precision(NamedTuple):
-    squarings: int  # exp(-t) is a polynomial for exp(-t / 2 ** squarings), squared so many times
+    squarings: int  # exp(-t) is a polynomial for exp(-t / 2 ** squarings), squared this many times
     exp_degree: int
     log_degree: int
     vanishes_at: float  # from this t on, exp(-t) is under half the spacing of the floats just below 1

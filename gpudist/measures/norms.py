@@ -14,7 +14,7 @@ from gpudist.rules.terms import Point, Term, maximum, sqrt
 
 Weights = tuple[float, ...] | None
 
-_POWER_OPERATIONS = 400  # one scalar power takes as long as so many operations of a full vector
+_POWER_OPERATIONS = 400  # one scalar power takes as long as this many operations of a full vector
 
 
 def euclidean(space: Space, *, weights: Weights = None, root: bool = True) -> Recurrence:

@@ -103,7 +103,7 @@ def slack(text: str) -> bool | int | tuple[int, ...]:
 
 def _open(verb: str) -> Option:
     meaning = (
-        f"True lets a path {verb} at any point of y; a number lets so many points of either series go unmatched there; "
+        f"True lets a path {verb} at any point of y; a number lets that many points of x or y go unmatched there; "
         "a pair has one number for x and one for y"
     )
     return Option(checked_slack, slack, meaning, "bool | int | tuple[int, int]")

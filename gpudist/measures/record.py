@@ -34,7 +34,7 @@ class Cost:
     embed: Callable[[Array], Array] | None = None  # turns (points, channels) into what `between` reads
     check: Callable[[Array], tuple[Array, str]] | None = None  # marks the points that it cannot take, and says why
     squares: bool = False  # it squares differences of the data, which halves the usable range of exponents
-    by_channel: bool = True  # as computed, it never falls when one feature of y moves away from x's
+    by_channel: bool = True  # even with rounding, it never falls when one feature of y moves away from x's
     additive: bool = False  # it is the sum over channels of the absolute differences, or of their squares
     is_norm: bool = False  # it is the L1 norm of the difference, or with `squares` the L2 norm
     # It is this power of a norm of the features' differences, which is at most their L1 norm. Any `embed` gives
@@ -86,7 +86,7 @@ class Record:
     check: Check | None = None
     fit: Callable[[Collection], "RoutineRecord"] | None = None  # gives the record to use against these references
     reflexive: bool = False  # a series is at distance 0 from itself
-    gain: float = 1.0  # how many times the summed costs of a path its result can be; infinity if that is unknown
+    gain: float = 1.0  # the result is at most this times a path's summed costs; infinity if that is unknown
     infinite: bool = False  # infinity is among its values, and nothing overflows
     # How far rounding can move the result for two series, however small that result is.
     rounding: Callable[[np.ndarray, np.ndarray], float] | None = None

@@ -1,7 +1,7 @@
 """Measures that fill no table, as plain Python functions of one pair. Numba compiles each for the CPU and for CUDA.
 
-Each takes (x, n, y, m, features, settings): two flat arrays that begin with n and m points of so many features, and
-a tuple of floats. They work in float64, and call nothing of their own, which would need compiling twice.
+Each takes (x, n, y, m, features, settings): two flat arrays that begin with n and m points of `features` numbers each,
+and a tuple of floats. They work in float64, and call nothing of their own, which would need compiling twice.
 """
 
 import math

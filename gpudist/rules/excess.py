@@ -8,10 +8,10 @@ def outside(value: Term, low: Term, high: Term) -> Term:
 
 
 def improved_excesses(x: tuple[Term, ...], y: tuple[Term, ...]) -> tuple[Term, Term]:
-    """The two of LB_Improved at one position. Each side has its value and its envelope there.
+    """LB_Improved's two terms at one position: how far y lies outside x's envelope, and x outside the second envelope.
 
-    x also has the upper envelope of its lower one, and the lower envelope of its upper one.
+    Each side is (value, low, high). x also has the upper envelope of its `low`, and the lower envelope of its `high`.
     """
     (a, x_low, x_high, highest_low, lowest_high), (b, y_low, y_high) = x, y
-    # Lemire's second envelope is that of y clipped to x's. Wherever x lies outside it, it has these two sides.
+    # Lemire's second envelope is that of y clipped to x's. Where x is outside it, its sides are these.
     return outside(b, x_low, x_high), outside(a, minimum(y_low, lowest_high), maximum(y_high, highest_low))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-INDEXED_INPUTS = ("x", "y", "p", "earlier")  # a feature of either point, a run-time parameter, or a rule's source
+INDEXED_INPUTS = ("x", "y", "p", "earlier")  # a feature of either point, a run-time parameter, or an earlier cell
 TOTALS = ("total", "second_total")
 NAMED_INPUTS = ("diag", "up", "left", *TOTALS, "lag", "value", "n", "m")
 

@@ -30,7 +30,7 @@ _ANY_NUMBER = _Range(-math.inf, math.inf)
 
 
 def with_nan_checks(rule: Rule, parameters: np.ndarray) -> Rule:
-    # If cells that are not negative give such a cell again, then none in the table is negative.
+    # By induction, no cell is negative if neighbours that are not negative always give a cell that is not.
     cells = _Range(0, math.inf)
     if _ranges(rule.cell, parameters, cells)[-1].least < 0:
         cells = _ANY_NUMBER

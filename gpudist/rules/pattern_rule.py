@@ -1,8 +1,8 @@
 """The rule of a step pattern, for any local cost.
 
 A move of several legs charges cells behind the one that it lands on. So that no cell's cost is computed twice, the
-table has a further *layer* for each way in which a path can be part of the way through a move. Every layer of a cell
-then follows from that cell's own cost and from earlier cells. Moves that begin alike share layers.
+table has a further *layer* for each unfinished beginning of a move, with the totals of paths that have got that far.
+Every layer of a cell then follows from that cell's own cost and from earlier cells. Moves that begin alike share one.
 """
 
 import math
@@ -30,13 +30,13 @@ def pattern_rule(
     finish: Callable[[Term, Term, Term], Term] = lambda value, n, m: value,
     any_costs: bool = False,
 ) -> Rule:
-    """`cost` is a formula of points with so many features. With `any_costs`, it may be negative or infinite.
+    """`cost` is a formula of two points of `features` numbers each. With `any_costs`, it may be negative or infinite.
 
     `finish` takes the best path's total after any division by the length.
     """
     steps, table = pattern.steps, _Layers(cost, any_costs)
     moves = [tuple(zip(*move, strict=True)) for move in zip(steps.moves, steps.weights, strict=True)]
-    # What all moves charge for the last cell is added once, after their minimum.
+    # Every move adds at least this weight of the landing cell's cost, so that part is added once, after the minimum.
     shared = min(weights[-1] for weights in steps.weights)
     prices = [parameter(penalty) if penalty else 0 for penalty in steps.penalties]
     offers = [table.arrival(move, less=shared) + price for move, price in zip(moves, prices, strict=True)]
@@ -44,7 +44,7 @@ def pattern_rule(
 
     value, n, m = Term("value"), Term("n"), Term("m")
     divided, is_closed = pattern.divided(value, n, m), pattern.end == CLOSED
-    # A step from D(-1, -1) = 0 can stand for the start only if it charges just the first cell's cost.
+    # Plain kernels enter the first cell diagonally from D(-1, -1) = 0. That is right only if it adds just that cost.
     diagonals = [(move, price) for move, price in zip(moves, steps.penalties, strict=True) if move[0][0] == DIAG]
     by_corners = not table.sources and diagonals == [(((DIAG, 1),), 0)] and shared == 1
     infinity = tracer.expression(as_term(math.inf))
@@ -91,7 +91,7 @@ class _Layers:
         self.sources: list[Source] = []
 
     def arrival(self, legs: Charged, less: float = 0) -> Term:
-        """The total of a path that has just made these legs, with so much less weight on the last."""
+        """The total of a path that has just made these legs, with `less` taken off the last leg's weight."""
         before, (offset, weight) = legs[:-1], legs[-1]
         if before not in self._numbers:
             self.formulas.append(self.arrival(before))
@@ -103,7 +103,7 @@ class _Layers:
         cost = self._cost
         if weight == 0:  # an infinite cost forbids its cell under any weight
             return select(cost >= math.inf, math.inf, total) if self._any_costs else total
-        if weight == 2:  # the first of these sums is often another move's offer too
+        if weight == 2:  # `total + cost` is often another move's offer too, and is then computed once
             return total + cost + cost
         return total + (cost if weight == 1 else cost * weight)
 
@@ -117,7 +117,7 @@ class _Layers:
 
 
 def _least(offers: list[Term], moves: list[Charged]) -> Term:
-    """Kernels get the cell above last, so an offer from there takes the place in the minimum that waits least."""
+    """The minimum of the offers. The cell above is ready last in a kernel, so its offer is compared last."""
     *early, late = (offers[k] for k in sorted(range(len(moves)), key=lambda k: moves[k][-1][0][1] == 0))
     return minimum(reduce(minimum, early[:-1]), late, early[-1]) if early[1:] else minimum(*early, late)
 

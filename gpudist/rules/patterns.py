@@ -110,7 +110,7 @@ def checked_steps(name: str, value: Any) -> str | Steps:
 
 
 def checked_slack(name: str, value: Any) -> bool | tuple[int, int]:
-    """False for a closed end, however it is spelt, and otherwise a pair. As keys of a cache, True and 1 are equal."""
+    """False for a closed end, and otherwise a pair. True becomes a pair too, since a cache would confuse it with 1."""
     if isinstance(value, bool | np.bool_):
         value = (0, MAX_LENGTH * int(value))
     hint = "It is True, a number of points, or a number for x and one for y."

@@ -8,8 +8,8 @@ class Routine(NamedTuple):
     """Code that computes a pair's distance directly. It has either `of_pair` or `on_pairs`."""
 
     settings: tuple[float, ...]
-    features: int  # of each point that it reads
-    operations: int  # the time that it takes for each cell of the job's window, in a rule's operations
+    features: int  # in each point that it reads
+    operations: int  # its time, in a rule's operations for each cell that the job's window would give a table
     symmetric: bool = False  # exchanging the two series gives the same bits
     # A plain Python function of one pair, which every engine compiles. measures/routines.py gives its arguments.
     of_pair: Callable[..., float] | None = None

@@ -13,7 +13,8 @@ class Rule:
 
     Every cell outside the window is infinite. Without `ends`, D(-1, -1) is 0 and the result is finish(D(n - 1, m - 1)).
     A point is a short vector of features. The numbers among the options are read from `p` at run time.
-    `lag` is the last feature of point |i - j| of the longer series, or of y: a table for each value of max(n, m).
+    `lag` is a value that depends only on |i - j| and max(n, m), such as WDTW's weight. Kernels read it from the last
+    feature of point |i - j| of the longer series, or of y if the lengths are equal.
     """
 
     cell: Expression  # D(i, j) from x, y, p, diag, up, left, total and lag
@@ -24,8 +25,8 @@ class Rule:
     finish: Expression  # the result from value, n, m and p
     x_features: int
     y_features: int
-    # Too many channels to spell out are looped over: `total` starts at 0 and becomes fold(total, x[0], y[0]) with
-    # x and y moved on by one feature each time, `folded` times. Otherwise fold is None and no cell reads `total`.
+    # Where a point has too many channels to unroll, a loop sums them: `total` starts at 0, and for each feature k below
+    # `folded` it becomes fold(total, x[k], y[k]). Otherwise fold is None and no cell reads `total`.
     # Where the cell also reads `second_total`, the two totals each take one half of those features.
     fold: Expression | None = None
     folded: int = 0
@@ -39,11 +40,9 @@ class Rule:
     edits: str | None = None
     # Where checks for NaN have been added to a user's formulas, this is the rule without them.
     as_written: "Rule | None" = None
-    # A step pattern has these three. Among its steps, the one listed first wins a tie.
+    # Only a step pattern has the next three. Among its steps, the one listed first wins a tie.
     ends: Ends | None = None
-    layers: tuple[
-        Expression, ...
-    ] = ()  # further tables, for paths part of the way through a step; computed like `cell`
+    layers: tuple[Expression, ...] = ()  # the cells of further tables, for paths in the middle of a step
     sources: tuple[Source, ...] = ()  # the cells other than diag, up and left that formulas read, as earlier[k]
     reads_costs: bool = False  # x is an (n, m) matrix, and a formula's x[0] is its entry for the cell. y is not read.
 
@@ -91,7 +90,7 @@ class Rule:
 
     @cached_property
     def offers(self) -> dict[str, Expression]:
-        """What each of the three neighbours offers to a cell, by its name. Without all three, there is no path."""
+        """The offers of diag, up and left, by name. It is empty if the cell is no minimum of three such offers."""
         by_offset = {step.offset: step.offer for step in self.steps}
         if self.ends and self.joins_corners:  # a step that a pattern lacks offers infinity, as its borders do
             by_offset = dict.fromkeys(NEIGHBOURS.values(), self.top_border) | by_offset
@@ -111,7 +110,7 @@ class Rule:
 
     @cached_property
     def folds(self) -> dict[str, range]:
-        """The features that each total takes in."""
+        """The features that are summed into each total."""
         names = TOTALS[: 1 + self.cell.reads("second_total")] if self.fold else ()
         size = self.folded // max(1, len(names))
         return {name: range(place * size, (place + 1) * size) for place, name in enumerate(names)}

@@ -19,7 +19,7 @@ class Step(NamedTuple):
     # What the step offers to the cell's minimum: the cell that it comes from in DTW, or that plus the step's price.
     # It is None where the cell is no such minimum, and then the table has no path.
     offer: Expression | None = None
-    through: tuple[Offset, ...] = ()  # the cells that it visits on the way, each by how far back it lies, last first
+    through: tuple[Offset, ...] = ()  # the cells visited on the way, as offsets back from its end, nearest first
 
 
 class Source(NamedTuple):
@@ -42,14 +42,14 @@ CLOSED = Slack(0, 0)
 class Ends(NamedTuple):
     """Where a path may start and end. The borders of such a table are infinite, D(-1, -1) too.
 
-    It starts in a cell (0, j) with j <= begin.y, or (i, 0) with i <= begin.x. There D is the lesser of `cell` and
+    A path starts in a cell (0, j) with j <= begin.y, or (i, 0) with i <= begin.x. There D is the lesser of `cell` and
     `first`. It ends likewise in the last row or column, and the result is `finish` of the least score among those.
     """
 
     first: Expression  # from x, y, p and total
     begin: Slack
     end: Slack
-    score: Expression  # of the end (n - 1, m - 1), from its cell as `value`, and n and m
+    score: Expression  # ranks an end in cell (i, j), from that cell as `value`, i + 1 as n, and j + 1 as m
     by_corners: bool  # running `cell` from D(-1, -1) = 0 to the last cell gives the same result
 
 

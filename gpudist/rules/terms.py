@@ -23,7 +23,7 @@ class Term:
     def equals(self, number: float) -> bool:
         return self.opcode == "constant" and self.literal == number
 
-    # Folding zeros and infinities here derives the borders from the cell rule at no cost to the kernels.
+    # A border's formula is the cell rule with two infinite neighbours. Simplifying 0 and infinity here keeps it short.
     def __add__(self, other: "Number") -> "Term":
         other = as_term(other)
         if self.equals(0) or other.equals(math.inf):
@@ -91,8 +91,8 @@ def as_term(number: Number) -> Term:
     return number if isinstance(number, Term) else Term("constant", literal=float(number))
 
 
-# The entry for |i - j| of a table that depends on max(n, m). A record gives it as the last of its extras, where each
-# point holds the entry for its own position and its own series' length.
+# A value that depends only on |i - j| and max(n, m). A record supplies it as the last of its extras: point k of a
+# series of length n holds the value for |i - j| = k and max(n, m) = n.
 LAG = Term("lag")
 
 
@@ -108,7 +108,7 @@ def minimum(*numbers: Number) -> Term:
     if len(finite) > 1:
         return Term(f"min{len(finite)}", *finite)
     if finite and finite[0].opcode == "mul" and len(numbers) > 1:
-        # Where the other operands are finite, this product is rounded before any sum that follows. So it must be here.
+        # In the full cell, the minimum keeps this product from being fused into a later sum. A border must round alike.
         return Term("rounded", finite[0])
     return finite[0] if finite else as_term(math.inf)
 

@@ -27,8 +27,8 @@ from gpudist.runtime.job import Job, matrix_pairs
 _PLAIN_TYPES = frozenset({int, float, bool, str, type, type(None), np.int64, np.float64, np.float32})  # none can change
 _ON_HOST = nullcontext()
 _LARGEST_FLOAT32_COUNT = 2**24
-_FEATURE_KERNELS = 8  # about so many of CuPy's own prepare the series for a rule that reads more than their values
-_RAGGED_KERNELS = 12  # a ragged job compiles about three more variants, which take as long as so many small kernels
+_FEATURE_KERNELS = 8  # roughly the count of CuPy's own kernels that it takes to derive a rule's features
+_RAGGED_KERNELS = 12  # a ragged job compiles about three more variants, which take as long as this many small kernels
 
 
 class Settings(NamedTuple):
@@ -90,7 +90,7 @@ def checked_input(
 ) -> Checked:
     """With `single`, X and Y are one series each. With `paired`, X[i] is compared with Y[i] alone.
 
-    `y_magnitudes` stands in for the check of y's values where that was done beforehand.
+    A caller that has already checked y's values passes a `y_magnitudes` that gives their range without reading them.
     """
     check = _remembered_settings if _PLAIN_TYPES.issuperset(map(type, options.values())) else _settings
     settings = check(lookup(metric), metric, **options)
@@ -127,8 +127,8 @@ def job_for(
 ) -> Job:
     """Sizes the work and chooses its engine.
 
-    `repeats` says that the input is a sample of work so many times its size. `small_kernels` counts those that the call
-    would compile on a GPU, besides the one for its tables, and `other_values` what else it would copy there.
+    The call will do `repeats` times the work of this input. On a GPU, it would compile `small_kernels` kernels besides
+    the one for its tables, and copy `other_values` values besides its series and results.
     """
     x, y, traced, spec, resident = checked.x, checked.y, checked.traced, checked.spec, checked.resident
     rows, columns, dtype, symmetric = len(x), len(y), traced.space.dtype, y is x and traced.code.symmetric

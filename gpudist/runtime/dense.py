@@ -14,7 +14,7 @@ TileValues = Callable[[Job, Tiling, Tile], Array]
 Where: TypeAlias = slice | np.ndarray  # series, by the caller's indices
 Stretches = Iterator[tuple[int, np.ndarray]]  # contiguous values, each with its position in the flattened result
 
-_LEAST_COPIED_ROW = 100  # copying a row costs as much as scattering this many values
+_LEAST_COPIED_ROW = 100  # shorter rows are faster to write by fancy indexing than by one slice each
 
 
 class Rectangle(NamedTuple):
@@ -73,7 +73,7 @@ Layout: TypeAlias = Rectangle | Condensed
 
 
 def compute(job: Job, tiling: Tiling, tile: Tile) -> Array:
-    # One long series against itself can outweigh all the other pairs.
+    # Skip a series against itself where that is 0 or unused, since a long one can take longer than all other pairs.
     is_one_self = job.y is job.x and tile.rows == tile.columns and tile.pairs == 1
     if is_one_self and (job.traced.record.reflexive or not job.needs_selves):
         return job.engine.xp.zeros((1, 1), job.dtype)

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 def survives_gpu_faults(
     call: Callable[Parameters, Result], *, gives_gpu_arrays: bool = True
 ) -> Callable[Parameters, Result]:
-    """The whole call starts over, since a card that is caught out once may have been wrong before."""
+    """The whole call starts over, since a card that fails one check may have been wrong before."""
 
     @wraps(call)
     def with_fallback(*args: Any, **keywords: Any) -> Any:
@@ -76,7 +76,7 @@ def plain_download(array: Array) -> np.ndarray:
 
 
 def _plain_upload(values: np.ndarray, out: Array) -> None:
-    """With no kernel either: one copy for each contiguous part of `out`."""
+    """Like `plain_download`, it launches no kernel. It makes one copy for each contiguous part of `out`."""
     if out.flags.c_contiguous or out.flags.f_contiguous:
         out.set(values)
         return

@@ -48,7 +48,7 @@ class Job:
     pairs: int
     work: float
     greatest: float  # the greatest magnitude among the values of x and y
-    may_overflow: bool  # a sum of cells might
+    may_overflow: bool  # the values are large enough that results must be checked for overflow
     resident: Array | None  # one of the caller's arrays that is on a GPU
     result_xp: ModuleType  # NumPy or CuPy: where the result belongs
     progress: bool | None
@@ -76,7 +76,7 @@ class Job:
     def block(self, rows: slice, columns: slice, *, keeps_selves: bool = False) -> "Job":
         """Part of the matrix as a job of its own, with no progress bar.
 
-        With `keeps_selves`, a block on the diagonal takes its rows and columns for two different collections.
+        With `keeps_selves`, a block on the diagonal is a full square that includes each series against itself.
         """
         x = replace(self.x.part(rows), first=rows.start)
         same = self.y is self.x and rows == columns and not keeps_selves
@@ -106,7 +106,7 @@ class Job:
         with progress_bar(self.progress, pairs or self.pairs) as advance:
 
             def work_and_report(part: Part) -> None:
-                shares: list[float] = []  # of long pairs, which engines report as they go
+                shares: list[float] = []  # the fractions of this part's long pairs that the engine has reported
 
                 def report(share: float) -> None:
                     shares.append(share)
@@ -122,7 +122,7 @@ class Job:
             self.engine.each(work_and_report, chain(first, remaining))
 
     def refuse_overflow(self, results: Array, *indices: Callable[[], np.ndarray]) -> None:
-        """`indices` gives the caller's indices into x and into y along the result's axis, or its two axes."""
+        """Raises if a result is not finite. The two `indices` give the caller's numbers for the series of x and y."""
         if self.may_overflow and not (finite := self.engine.xp.isfinite(results)).all():
             position = np.unravel_index(int(finite.argmin()), results.shape)
             i, j = indices[0]()[position[0]], indices[1]()[position[-1]]

@@ -51,7 +51,7 @@ def input_mapped_from(job: Job, path: str | Path | None) -> str | None:
 
 
 def refuse_beyond_memory(size: int, cure: str) -> None:
-    """The system grants more memory than it has, and kills the process hours later, when that is touched."""
+    """Linux grants more memory than it has, and would kill the process hours later, when the result fills it."""
     if size > _SMALL_BYTES and size > (free := _free_memory()):
         raise MemoryError(f"the result needs {gigabytes(size)}, and {gigabytes(free)} of memory is free. {cure}")
 

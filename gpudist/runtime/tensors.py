@@ -48,7 +48,7 @@ def reads_tensors(call: Callable[Parameters, Result]) -> Callable[Parameters, Re
 
 
 class _ForeignStream(NamedTuple):
-    """torch's own streams speak the CUDA stream protocol only in its recent releases."""
+    """A torch stream as CuPy takes it. Only recent releases of torch implement the CUDA stream protocol."""
 
     pointer: int
 
@@ -57,7 +57,7 @@ class _ForeignStream(NamedTuple):
 
 
 class _Exchange:
-    """One call's tensors. The first on a GPU gives CuPy its device and torch's stream, until the call ends."""
+    """Converts one call's tensors. The first one on a GPU sets CuPy's device and stream until the call ends."""
 
     def __init__(self, torch: Any, stack: ExitStack) -> None:
         self._torch, self._stack = torch, stack

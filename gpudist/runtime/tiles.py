@@ -11,9 +11,9 @@ from gpudist.runtime.job import Job, matrix_pairs
 
 _PIECES_PER_WORKER = 16  # so that the workers finish together
 _WIDE_PIECES_PER_WORKER = 3  # each has fixed costs, and a narrow one prunes less
-_DIAGONAL_TILES = 32  # a tile on the diagonal computes its pairs twice, which then wastes a 32nd
+_DIAGONAL_TILES = 32  # tiles on the diagonal compute both triangles; with this many, that wastes 1/32 of the work
 _LENGTH_SPREAD = 1.25  # kernels are shaped for a tile's longest series, so a wider spread wastes lanes
-_FILLS_PER_TILE = 4  # of a GPU, at least, so that the last and partial one leaves little of the card idle
+_FILLS_PER_TILE = 4  # a tile fills a GPU at least this often, so that its last, partial wave wastes little
 
 Lengths: TypeAlias = np.ndarray | int  # of one side of each pair in a list, or one length that stands for all
 
@@ -83,7 +83,7 @@ def split_rectangle(
 def split_list(
     engine: Engine, spec: Spec, count: int, n: Lengths, m: Lengths, budget: TileBudget | None = None, weight: float = 1
 ) -> Iterator[Run]:
-    """Halves a list of `count` pairs until its runs fit the budget. A pair takes as long as `weight` of its tables."""
+    """Halves a list of `count` pairs until its runs fit the budget. Each pair costs `weight` times one table."""
 
     def work(pairs: int, n: int, m: int) -> float:
         return pairs * weight * work_of(spec, n, m, paired=True)
@@ -113,7 +113,7 @@ def least_pairs(engine: Engine, spec: Spec, n: int, m: int, *, paired: bool = Fa
 
 
 def shared_out(engine: Engine, budget: TileBudget, work: float, per_worker: int = _PIECES_PER_WORKER) -> TileBudget:
-    """The budget, lowered so that each of the engine's workers gets several pieces of so much work."""
+    """The budget, lowered so that each of the engine's workers gets several pieces of the total `work`."""
     if engine.workers == 1:
         return budget
     share = max(2 * budget.least_work, work / (engine.workers * per_worker))
@@ -183,7 +183,7 @@ class PairedTiling:
 
 
 def _by_both_lengths(x: Collection, y: Collection, grain: int) -> np.ndarray:
-    """By classes of x's length, then by y's. Classes are wide enough for a grain of pairs to be alike in both."""
+    """Sorts pairs into buckets of x's length, then by y's length, so that neighbouring pairs are alike in both."""
     sizes = np.log(x.lengths / x.shortest)
     width = min(np.log(_LENGTH_SPREAD), sizes.max() / np.sqrt(len(x) / grain))
     classes = np.floor(sizes / width) if x.ragged and y.ragged else sizes
@@ -211,7 +211,7 @@ def _points(series: Collection, span: slice) -> int:
 
 
 def _halve(span: slice, grain: int) -> tuple[slice, slice]:
-    """Cuts at a multiple of `grain`, if the span is longer than one."""
+    """Cuts at a multiple of `grain`, unless the span is no longer than that."""
     grains = -(-_size(span) // grain)
     middle = span.start + (grains // 2 * grain if grains > 1 else _size(span) // 2)
     return slice(span.start, middle), slice(middle, span.stop)

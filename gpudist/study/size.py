@@ -15,7 +15,7 @@ GENERATORS: dict[str, Callable[[int, int], datasets.Dataset]] = {
     "Two-Patterns": datasets.two_patterns,
 }
 SIZES, TESTS, BAND = (50, 100, 200, 400, 800, 1600, 3200, 6400), 10_000, 12
-SCANNED_QUERIES = 1000  # the scan's rate needs every DTW, and so many queries fix it to about 0.003
+SCANNED_QUERIES = 1000  # the scan's rate needs every DTW, and this many queries fix it to about 0.003
 _PAIRS_AT_A_TIME = 2**22
 
 

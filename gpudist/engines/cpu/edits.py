@@ -1,6 +1,7 @@
 """Chooses how the CPU engine computes one-channel LCSS and EDR. The bit-parallel forms differ in how they find matches.
 
-Where many pairs share a series, it pays to sort its points and look the matches up. Otherwise the lanes compare all.
+Where many pairs share a series, it pays to sort its points and look the matches up. Otherwise every pair of points is
+compared, with a pair of series in each lane.
 """
 
 import math
@@ -19,7 +20,7 @@ from gpudist.rules.on_arrays import evaluate
 # Nanoseconds on one AVX-512 core. Only their ratios matter, and narrower vectors slow both methods alike.
 _LANE_CELL = 0.35  # for a vector of cells, with no sorting
 _ROW = {"lcss": 2.2, "edr": 4.7}  # of a strip, for all lanes
-_SWEEP = 15  # starting one, and adding up its lanes
+_SWEEP = 15  # for starting a sweep, and adding up its lanes
 _SORTED_POINT = 22
 _PIECE = 0.5  # for each point of x and each strip
 _SEARCH_STEP = 1.5

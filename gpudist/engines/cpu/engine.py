@@ -42,7 +42,7 @@ _DOUBLED_GAIN = 1.15  # the speed of a sweep with twice the lanes, when all are 
 _HEAVY_GAINS = (1, 1.7, 2.1)  # the same for heavy cells, doubled up to twice
 _LEAST_PRUNED_SECONDS = 2.4e-3  # of one core; a shorter search does not repay the fixed costs of pruning
 _PRUNED_GROWTH = 100  # kernels poll for Ctrl-C, so a tile can be large enough for its stages' fixed costs not to show
-_FEWEST_PATHS_IN_LANES = 4  # a group takes about as long as so many pairs do one by one
+_FEWEST_PATHS_IN_LANES = 4  # a group takes about as long as this many pairs do one by one
 _MOST_MOVES_BYTES = 2**24  # for a group; larger pairs go one by one, with checkpoints
 
 
@@ -73,7 +73,7 @@ class CpuEngine(Engine):
         rate = _core_rate(spec)
         least, most = least_seconds * rate, max(0.02, least_seconds) * rate
         grain = _lanes(spec) << (len(_gains_of_doubling(spec)) - 1)
-        # It spends over a millisecond on a pruned tile. Pruning pays only if every thread gets one that is worth that.
+        # A pruned tile costs over a millisecond of Python, so pruning pays only if every thread gets a much longer one.
         least_pruned = (5e-3 + 1.2e-3 * self.workers) * rate
         least_job = _LEAST_PRUNED_SECONDS * rate + 2 * least_pruned * (self.workers - 1)
         growth = least_pruned / least, _PRUNED_GROWTH
@@ -283,7 +283,7 @@ def _core_rate(spec: Spec) -> float:
 
 
 def _busy_share(batch: Batch, lanes: int) -> float:
-    """The share of lanes that do useful work when this batch is the one dealt out to them."""
+    """The share of lanes that do useful work when each lane takes one series of this batch."""
     groups = -(-batch.size // lanes)
     # Series are in order of length, so each group covers an equal share of the range of lengths. On average, a series
     # is padded by half of that share.

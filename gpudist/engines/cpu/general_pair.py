@@ -99,7 +99,7 @@ class GeneralPair:
     def align(self) -> tuple[float, np.ndarray]:
         """The distance and the path, which is empty where the distance is infinite."""
         n, m, state = self._n, self._m, self._scratch[: general.state_size(self._rule, self._m)]
-        # With the root, the saved states take as much memory as one block's moves.
+        # At the square root's height, all saved states take as much memory as one block's moves, which is the least.
         blocks = self._blocks(
             max(BLOCK_CELLS // (self._stride + 1), math.isqrt(n * state.nbytes // (self._stride + 1)))
         )

@@ -28,7 +28,7 @@ class Geometry(NamedTuple):
     grain: int = 96  # a square's side is a multiple of this, which is whole slabs on every machine
     least_side: int = 576  # a smaller square spends much of its time in the partial steps at both ends of a slab
     tall_width: int = 400  # in narrower windows, short slabs waste fewer steps
-    cuts: int = 64  # squares along a side; checkpoints take so many values a point, and the walk redoes 2 / cuts
+    cuts: int = 64  # squares along a side; as many values are kept a point, and the walk redoes 2 / cuts of the cells
     kept_cells: int = 3 * 2**20  # a region keeps all its moves if it has no more cells than this,
     kept_width: int = 128  # or no more than this for each point
     threaded_work: float = 4e8  # a few milliseconds; less does not repay starting threads
@@ -42,7 +42,7 @@ _SPEED_ALONE = 0.7  # the rate of one pair in a wide window, as a share of the r
 
 def is_faster_alone(spec: TableSpec, x: Batch, y: Batch, lanes: int, has_cutoffs: bool) -> bool:
     """Whether to take a tile's pairs one at a time, rather than deal the series of y out to the lanes."""
-    if not spec.rule.joins_corners:  # alone, it has one lane
+    if not spec.rule.joins_corners:  # alone, such a pair uses only one lane
         return y.size == 1 and x.longest * y.longest >= GEOMETRY.least_cells
     if x.longest * y.longest < GEOMETRY.least_cells:
         return False
@@ -93,7 +93,7 @@ class Checkpoints(Protocol):
 
 
 class Threads(NamedTuple):
-    """What an engine lends to a long pair."""
+    """The engine's threads, for sweeping one long pair."""
 
     workers: int
     each: Callable[[Callable[[int], None], Iterable[int]], None]

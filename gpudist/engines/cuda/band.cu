@@ -16,11 +16,11 @@ typedef Stage<Y_FEATURES, Y_STAGED> YStage;
 struct Lane {
     XSeries x;
     YSeries y;
-    HeldPoint<Y_FEATURES> ring[DIAGONALS];  // turned by one place each row
+    HeldPoint<Y_FEATURES> ring[DIAGONALS];  // the points of y; each row starts one place further round
     Real cells[DIAGONALS], lags[DIAGONALS], left;
     int row, diagonal;  // the next row, and the j - i of cells[0]
     int lanes;
-    bool wide, leads, trails;
+    bool wide, leads, trails;  // it has all DIAGONALS; it is its pair's first lane; it is the last
 
     // Interleaved series are padded at both ends, so a constant `ahead` becomes part of the load instruction.
     __device__ __forceinline__ StoredPoint<YSeries::STRIDE> y_at(int column, int ahead) const {

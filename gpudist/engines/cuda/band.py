@@ -25,7 +25,7 @@ from gpudist.engines.cuda.source import THREADS, Variant, by_value
 from gpudist.engines.cuda.stage import Traffic, staging
 
 MOST_DIAGONALS = 32
-FEWEST_SHARED_DIAGONALS = 3  # a narrow lane's first cell must not be its last, which waits for its neighbour's first
+FEWEST_SHARED_DIAGONALS = 3  # with fewer, a lane's first cell could be its last, and lanes would wait on each other
 MOST_UNROLLED_INSTRUCTIONS = 5_000  # 80 KB: the loop must stay in the instruction cache, which holds 128
 MOST_UNROLLED_BEFORE_AMPERE = 1_600  # a T4's has been measured at 46 KB
 MOST_RING_REGISTERS = 96
@@ -77,7 +77,7 @@ class Band(Plan):
 
     @property
     def _staged_points(self) -> tuple[int, int]:
-        """Of x and of y. Each turn of the hot loop starts with a load, so its loads get equal shares."""
+        """The points of x and of y that a stage holds. The loads in one turn of the hot loop are made equally large."""
         if not self.staged:
             return 0, 0
         tile = self.tile
@@ -119,7 +119,7 @@ class Band(Plan):
         return 1 - self.lowest, self.tile.x.longest + self.highest + self.lanes - self.tile.y.longest
 
     def _reading(self, features: int, staged_points: int, lines_per_load: float) -> Traffic:
-        """One side's point for one row."""
+        """The cost of reading one side's point for one row."""
         if not staged_points:
             return Traffic(features, features * lines_per_load)
         load, share = (

@@ -22,7 +22,7 @@ def plans(tile: TileShape) -> Iterator[Plan]:
 
 class Choice(NamedTuple):
     plan: Plan
-    swapped: bool  # the plan takes y for x, and x for y
+    swapped: bool  # the plan computes y against x
     is_slow: bool  # the tile takes longer than a launch may, so its progress is worth reporting
 
 
@@ -36,7 +36,7 @@ def choose(tile: TileShape) -> Choice:
 
 
 def _rounded(side: Side, size_bits: int) -> Side:
-    """With its size rounded up to so many significant bits, and ragged lengths rounded outwards."""
+    """The side with its size rounded up to `size_bits` significant bits, and ragged lengths rounded outwards."""
     if side.ragged:
         side = Side(side.size, -_round_up(-side.shortest, LENGTH_BITS), _round_up(side.longest, LENGTH_BITS))
     return side._replace(size=_round_up(side.size, size_bits))

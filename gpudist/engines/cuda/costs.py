@@ -33,8 +33,8 @@ class Load(NamedTuple):
     """What one warp asks of its multiprocessor."""
 
     instructions: float
-    arithmetic: float  # those of them that need the floating-point lanes
-    lines: float  # of the L1 cache
+    arithmetic: float  # the instructions that need the floating-point lanes
+    lines: float  # lines read from the L1 cache
 
     def times(self, factor: float) -> "Load":
         return Load(*(part * factor for part in self))
@@ -82,12 +82,12 @@ class TileShape(NamedTuple):
         return min(x.longest, max(x.longest - y.shortest, y.longest - x.shortest) + 2 * self.radius + 1)
 
     def tallest_strip(self, width: int) -> int:
-        """The same, for so many neighbouring columns."""
+        """The most rows in which a strip of `width` columns meets the band."""
         return min(self.x.longest, self.tallest_column + width)
 
     @property
     def radius(self) -> int:
-        """The band's greatest, or the greatest length if there is no band."""
+        """The band's greatest radius, or the greatest length if there is no band."""
         longest = max(self.x.longest, self.y.longest)
         return self.window.diagonals(longest, longest)[1]
 
@@ -107,7 +107,7 @@ class TileShape(NamedTuple):
         return self.itemsize // 4
 
     def instructions(self, cell: Expression) -> float:
-        """For one cell, with its loop over channels."""
+        """The instructions of one cell, with its loop over channels."""
         rule = self.rule
         folding = rule.folded * _instructions(rule.fold, self.words) if rule.fold else 0
         return _instructions(cell, self.words) + folding
@@ -129,7 +129,7 @@ class TileShape(NamedTuple):
         return min(WARP // lanes, self.y.size)
 
     def cycles(self, warps: int, load: Load, threads: int = THREADS) -> float:
-        """The time for one launch of so many warps, in blocks of so many threads."""
+        """The time for one launch of `warps` warps, in blocks of `threads` threads."""
         in_block = min(warps, threads // WARP)
         on_busiest = ceil_div(ceil_div(warps, in_block), self.card.multiprocessors) * in_block
         return max(on_busiest * self._cycles_per_warp(load), load.instructions * LONE_WARP_CYCLES)
@@ -140,7 +140,7 @@ class TileShape(NamedTuple):
         return max(1, int(each)) * self.card.multiprocessors
 
     def _cycles_per_warp(self, load: Load) -> float:
-        """On a multiprocessor that has many, the scarcest resource sets the pace."""
+        """On a multiprocessor that has many warps, the scarcest resource sets the pace."""
         on_lanes = load.arithmetic * WARP / self.card.arithmetic_lanes(self.itemsize)
         return max(load.instructions / SCHEDULERS, load.lines, on_lanes)
 
@@ -150,7 +150,7 @@ class TileShape(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan(ABC):
-    """A way to compute a tile. It stays valid for fewer series, and for a ragged side's lengths spread less.
+    """A way to compute a tile. It stays valid for fewer series, and for a narrower range of ragged lengths.
 
     Its kernel also takes shorter series, if their lengths differ as much as before or the kernel takes ragged tiles.
     """
@@ -201,12 +201,12 @@ class Plan(ABC):
 
 
 def equal_share(total: int, most: int, wave: int = 1) -> int:
-    """The size of the fewest parts of `most` at most: about equal, so that none is a small remnant, and whole waves."""
+    """The size that cuts `total` into the fewest parts of up to `most`: about equal, and in multiples of `wave`."""
     return min(total, most, ceil_div(ceil_div(total, ceil_div(total, most)), wave) * wave)
 
 
 def over_shares(total: int, share: int, cycles: Callable[[int], float]) -> float:
-    """The time for all the parts, from that for one of a given size."""
+    """The time for `total` in parts of `share`, where `cycles(size)` is the time for one part."""
     return total // share * cycles(share) + (cycles(total % share) if total % share else 0)
 
 

@@ -88,8 +88,8 @@ struct Row {
             const unsigned long long sum = (unsigned long long)rises[w] + (rises[w] & match) + carry;
             carry = sum >> BITS;
             if (EDR) {
-                const unsigned same = ((unsigned)sum ^ rises[w]) | match | falls[w];  // as the cell above and left
-                const unsigned rise = falls[w] | ~(same | rises[w]), fall = rises[w] & same;  // from the cell above
+                const unsigned same = ((unsigned)sum ^ rises[w]) | match | falls[w];  // equals its diagonal cell
+                const unsigned rise = falls[w] | ~(same | rises[w]), fall = rises[w] & same;  // against the cell above
                 const unsigned left_rose = __funnelshift_l(rose, rise, 1), left_fell = __funnelshift_l(fell, fall, 1);
                 rises[w] = left_fell | ~(same | left_rose);
                 falls[w] = left_rose & same;
@@ -161,7 +161,7 @@ edits(const Real* __restrict__ x_values, const long long* __restrict__ x_starts,
             for (int i = top; i < bottom; i++) {
                 const Real point = next;
                 next = x.at(i + 1)[0];  // x is padded by a point
-                // A rounded difference never falls as a value grows, and these are the two halves of the rule's test.
+                // Together these are the rule's test |point - value| <= epsilon. Rounding keeps each monotone in value.
                 const auto too_low = [&](Real value) { return !operations::le(operations::sub(point, value), epsilon); };
                 const auto not_too_high = [&](Real value) { return operations::le(operations::sub(value, point), epsilon); };
                 const int begin = i + band.lowest - column, end = i + band.highest + 1 - column;

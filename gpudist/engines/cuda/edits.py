@@ -75,7 +75,7 @@ class Edits(Plan):
 
     @property
     def passes(self) -> int:
-        """Of the longest y."""
+        """The passes that the longest y needs."""
         return ceil_div(self.tile.y.longest, self.columns)
 
     @property
@@ -84,14 +84,14 @@ class Edits(Plan):
 
     @property
     def _typical_rows(self) -> float:
-        """Of one pass. A band widens by the difference between the lengths, so y's are taken on both sides of x's."""
+        """The rows of one pass. A band widens with the difference in lengths, so it averages a short and a long y."""
         x, y, quarter = self.tile.x, self.tile.y, (self.tile.y.longest - self.tile.y.shortest) // 4
         n, widths = (x.shortest + x.longest) // 2, (y.shortest + quarter, y.longest - quarter)
         return sum(min(n, self.tile.window.cells(n, m) // m + self.columns + BITS) for m in widths) / 2
 
     @property
     def _scratch_edges(self) -> int:
-        """Of a thread. The last holds its total so far, between launches."""
+        """The edges in one thread's scratch. Between launches, the last holds its total so far."""
         return (ceil_div(self.tile.x.longest, BITS) + 1) * self.multipass
 
     @property
@@ -104,7 +104,7 @@ class Edits(Plan):
 
     @property
     def _warps_in_block(self) -> int:
-        """Those that have an x, on average."""
+        """The average number of a block's warps that have an x."""
         return ceil_div(ceil_div(self.tile.x.size, WARP), ceil_div(self.tile.x.size, THREADS))
 
     def _pass_load(self, rows: float) -> Load:

@@ -31,7 +31,7 @@ from gpudist.engines.sums import Digits, DigitSums
 
 SHARE_OF_PEAK = 0.6  # ramps, loads and shuffles take the rest, and minima issue at half rate
 FEWEST_PAIRS_IN_RUN = 1024  # fewer leave too much of the card idle
-SHARE_OF_FREE_MEMORY = 8  # a kernel's scratch and copies may each take one part in so many
+SHARE_OF_FREE_MEMORY = 8  # a kernel's scratch and copies may each take the free memory divided by this
 CELLS_PER_LANE = 24  # of a row; with fewer, a lane spends too long on its neighbours and loads
 WIDE_WARPS = 8  # at work on one long pair; with fewer, most of its strips lie along the window's edges
 COMPILE_SECONDS = 0.4  # for one variant, until CuPy has it on disk

@@ -11,7 +11,7 @@ from gpudist.engines.cuda.source import Variant
 
 
 def interleave(batch: Batch, before: int = 0, after: int = 0) -> Batch:
-    """The series padded by so many points. In the result, `values` is flat and `starts` counts values."""
+    """Pads each series with `before` and `after` points. In the result, `values` is flat and `starts` counts values."""
     xp, features = module_of(batch.values), batch.values.shape[1]
     points, groups = before + batch.longest + after, ceil_div(batch.size, WARP)
     chunks = ceil_div(points * features, WARP)

@@ -12,7 +12,7 @@ MOST_LAYERS = 6  # each takes a register for every column, and with more, a lane
 
 @lru_cache(maxsize=256)
 def by_neighbours(rule: Rule) -> Rule:
-    """The same rule, in which further layers hand a distant cell on from neighbour to neighbour.
+    """The same rule, with added layers that copy a distant cell's value along, one neighbour at a time.
 
     The cells in between lie on diagonals between those of the two ends. So they are inside any band that both ends are
     in, though not inside every Itakura window.

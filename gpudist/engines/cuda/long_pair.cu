@@ -1,8 +1,8 @@
 // Long pairs, each spread over many warps, in any window.
 //
 // Each warp sweeps one strip of columns as wavefront.cu does, and hands its last column to the next strip through
-// memory, a chunk of steps at a time. Strips are drawn in order from a counter, the first of every pair before any
-// second, so a warp only ever waits for one that is already running.
+// memory, a chunk of steps at a time. Warps take their strips from an atomic counter: strip 0 of every pair, then
+// strip 1, and so on. A warp therefore only ever waits for one that is already running.
 #define BANDED 1  // any window is masked as a band is
 #include "strip.cuh"
 
@@ -106,7 +106,7 @@ long_pair(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
     if (begin >= end) return;
     // Below the last row of the strip on the left, this one's left edge is outside the window.
     const int end_of_reads = number ? min(end, (int)own[END_ROW - STRIP_FIELDS]) : begin;
-    // A lane takes in the row above as it reaches `begin`, and gives up its last row at `end`: only masked steps do so.
+    // A lane loads the row above at `begin`, and stores its last row at `end`. Only masked steps have that code.
     const int whole_begin = rows_above ? max(begin + 1, (int)own[FIRST_WHOLE_ROW]) : (int)own[FIRST_WHOLE_ROW];
     const int whole_end = min(end - 1, (int)own[END_WHOLE_ROW]);
 

@@ -20,8 +20,8 @@ from gpudist.rules.rule import Rule
 
 LEAST_CELLS = 2**24  # a smaller table takes a lone warp a millisecond or two
 COLUMN_COUNTS = (8, 16, 32)  # wide strips cost fewer instructions a cell, and narrow ones put more warps to work
-HEAVY_CELLS = 16  # a heavy cell counts for so many
-HEAVY_COLUMN_COUNTS = (2, 4)  # and is worth spreading over more warps
+HEAVY_CELLS = 16  # a heavy cell takes as long as this many of DTW's
+HEAVY_COLUMN_COUNTS = (2, 4)  # narrow strips spread heavy cells over more warps
 HELD_REGISTERS = 64  # for a lane's points of y and their cells
 TRAILING_STEPS = 64  # of a strip behind the one before it: two of the kernel's chunks
 WAITING = 1.1  # warps hold their places on a multiprocessor while they wait for one another
@@ -76,7 +76,7 @@ class LongPairs(Plan):
 
     @property
     def rows(self) -> int:
-        """Of one step."""
+        """The rows of one step."""
         rule = self.tile.rule
         return folded_rows(self.tile) if rule.fold else 4 if rule.x_features == 1 else 2
 
@@ -124,7 +124,7 @@ class LongPairs(Plan):
     def _step(self) -> Load:
         tile, rule, cells = self.tile, self.tile.rule, self.rows * self.columns
         loads = self.rows * rule.x_features + (self.columns * rule.y_features if rule.fold else 0)
-        # The window's edges cross a strip in so many steps, all of which need masks.
+        # The share of steps that need masks: those in which an edge of the window crosses the strip.
         masked = min(1, (WARP + tile.cuts_corners * 2 * (self.width / self.rows + WARP)) / self._steps(self._height))
         instructions = cells * tile.instructions(rule.cell) + loads + self.rows * (4 + 4 * tile.words) + 10
         instructions += masked * (cells * (tile.words + 0.25) + 15 * self.rows + 20)
@@ -132,7 +132,7 @@ class LongPairs(Plan):
         return Load(instructions, cells * tile.arithmetic(rule.cell), lines)
 
     def _chain_cycles(self, rows: int, strips: int) -> float:
-        """The steps that must follow one another: down so many rows, and across so many strips."""
+        """The critical path: the time of the steps that must follow one another, down `rows` and across `strips`."""
         return (rows / self.rows + strips * TRAILING_STEPS) * self.tile.cycles(1, self._step, WARP)
 
     @property
@@ -150,12 +150,12 @@ class LongPairs(Plan):
 
     @cached_property
     def _most_strips_in_launch(self) -> int:
-        """Of all pairs. Each strip trails the one before it, and that may take half of a launch's time."""
+        """Over all pairs. Each strip starts after the one before it, and those delays may take half of a launch."""
         return self.pairs_at_once * max(1, int(self.tile.most_cycles / 2 / self._chain_cycles(0, 1)))
 
     @cached_property
     def rows_per_launch(self) -> int:
-        """Few enough that the strips which run at once sweep them in the other half."""
+        """Few enough that sweeping them takes at most the other half of a launch's time."""
         tile = self.tile
         at_once = min(tile.card.warps_to_fill(tile.itemsize), self._most_strips_in_launch)
         step_cycles = tile.cycles(min(at_once, self.pairs_at_once * self._strips), self._step, WARP) * WAITING
@@ -168,7 +168,7 @@ class LongPairs(Plan):
 
     @property
     def _strips_in_launch(self) -> int:
-        """Those of one pair that have rows in a launch."""
+        """The strips of one pair that meet the window in a launch's rows."""
         across = (self.rows_per_launch + self._height) * self.tile.y.longest // self.tile.x.longest
         return min(self._strips, ceil_div(across, self.width) + 1)
 
@@ -193,7 +193,7 @@ class LongPairs(Plan):
         rows = self.rows_per_launch + more_launches * min(self.rows_per_launch, self._height)
         chain = row_ranges * self._chain_cycles(rows, self._strips_in_launch)
         laying_out = (self.pairs_at_once if tile.ragged else 1) * (SHAPE_CYCLES + SHAPE_CYCLES_PER_ROW * tile.x.longest)
-        # The greater sets the time, and where they are alike it is longer, since the chain's strips share the card.
+        # The greater of the two sets the time. Where they are alike it takes longer, since both compete for the card.
         group = math.hypot(throughput, chain) + laying_out + SET_UP_LAUNCHES * LAUNCH_CYCLES
         return group * ceil_div(tile.pairs, self.pairs_at_once)
 

@@ -1,4 +1,4 @@
-"""Runs magnitudes.cu, which checks arrays that are already on a GPU. Being small, it also tries out the card."""
+"""Runs magnitudes.cu, which checks arrays that are already on a GPU. It is also the trial of a card."""
 
 import numpy as np
 

@@ -1,5 +1,5 @@
 // The paths of many short pairs. A thread fills one pair's table row by row, keeps two bits for each cell, and walks
-// back. paths.py among the CPU's kernels explains the bits, the spans and the tie rule.
+// back. `RuleCode.move` in the CPU engine gives the tie rule, and its `paths.Pair` explains `lo`, `hi` and `border`.
 
 enum { DIAG, UP, LEFT, UP_OR_LEFT };
 constexpr int MOVES_PER_WORD = 16, GAP = -1;

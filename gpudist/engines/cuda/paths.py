@@ -24,11 +24,11 @@ LATENCY_CYCLES = 500  # of a load from memory: each cell waits for the one above
 
 
 class PaddedPaths(NamedTuple):
-    """As the kernel leaves them. Each pair has room for as many cells, and its path ends where that room does."""
+    """Paths as the kernel leaves them. Each pair has `capacity` cells, and its path fills the last of those."""
 
     distances: Array
     cells: Array
-    steps: Array  # 0, then those of each path
+    steps: Array  # 0, then the length of each path
 
     @property
     def capacity(self) -> int:
@@ -38,7 +38,7 @@ class PaddedPaths(NamedTuple):
         return PaddedPaths(self.distances[:count], self.cells[: count * self.capacity], self.steps[: count + 1])
 
     def packed(self) -> Paths:
-        """It waits for the card, to learn their size."""
+        """The paths without padding. This waits for the card, to learn their total length."""
         xp = module_of(self.cells)
         used = xp.arange(self.capacity, 0, -1)[None, :] <= self.steps[1:, None]
         return Paths(self.distances, self.cells[used.ravel()], xp.cumsum(self.steps))
@@ -59,7 +59,7 @@ def variant(rule: Rule, itemsize: int) -> Variant:
 
 
 def rows_per_launch(tile: TileShape, width: int) -> int:
-    """For rows of so many cells."""
+    """How many rows of `width` cells one launch has time for."""
     rule = tile.rule
     loads = rule.x_features + rule.y_features  # each lane reads its own series, and so its own cache line
     # The offers of a cell's three steps about double its arithmetic.
@@ -73,7 +73,7 @@ def short_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y
 
 
 def padded_paths(engine: GpuEngine, tile: TileShape, spec: TableSpec, x: Batch, y: Batch) -> Iterator[PaddedPaths]:
-    """In as many pieces as spare memory calls for."""
+    """The pairs' paths, in pieces whose scratch fits the spare memory."""
     xp, dtype = engine.xp, x.values.dtype
     if x.ragged or y.ragged:
         keys = to_host(x.lengths).astype(np.int64) * (y.longest + 1) + to_host(y.lengths)

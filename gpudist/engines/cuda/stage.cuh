@@ -41,7 +41,7 @@ template <int FEATURES, int POINTS> struct Stage {
         return at(turn % POINTS);
     }
 
-    // This warp's. Stages of one shape differ by their NUMBER.
+    // This warp's stage. NUMBER tells apart two stages of the same type.
     template <int NUMBER> static __device__ __forceinline__ Stage& mine() {
         __shared__ Stage stages[THREADS / WARP];
         return stages[threadIdx.x / WARP];

@@ -10,10 +10,10 @@ typedef HeldPoint<Y_FEATURES> YPoint;
 
 #include "stage.cuh"
 
-// If STAGED is not 0, no series has more points. Each lane then has a pair of its own, and one pass.
+// If STAGED is not 0, every series has at most STAGED points. Each lane then has a pair of its own, and one pass.
 typedef Stage<X_FEATURES, STAGED> PairStage;
 
-// Two steps a turn let the prefetched points and the current ones change places without moves.
+// With two steps in each turn of the loop, the prefetched and the current points swap roles without being copied.
 constexpr int STEPS_PER_TURN = PREFETCH ? 2 : 1;
 // With leading gaps the top border is a row like any other. Otherwise it is infinite and needs no work.
 constexpr int TOP_ROW = LEADING_GAPS ? -1 : 0;

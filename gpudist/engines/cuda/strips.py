@@ -9,7 +9,7 @@ _FAR_ABOVE = -(2**30)
 
 
 class Strips:
-    """Those of one n by m table. The kernel goes down a strip in steps of `step` rows."""
+    """The strips of one n by m table. The kernel goes down a strip in steps of `step` rows."""
 
     def __init__(self, window: Window, n: int, m: int, width: int, step: int) -> None:
         self.n, self.m, self.width, self.step = n, m, width, step

@@ -50,7 +50,7 @@ def plans(tile: TileShape) -> Iterator["Wavefront"]:
             # Interleaving pays where y is read often: at every step, or by a thread that has few steps to make.
             if tile.rule.fold or (lanes == 1 and not tile.paired):
                 yield replace(plan, interleaved=True)
-            # Short pairs make too few steps to outlast reading a cache line for each lane and point.
+            # For short pairs, reading a cache line for each lane and point takes longer than the arithmetic.
             elif lanes == 1 and plan.prefetches and tile.rule.y_features == 1 and not plan.multipass:
                 points = max(tile.x.longest, plan.columns)
                 yield from [replace(plan, staged=size) for size in STAGED_POINTS if size >= points][:1]
@@ -66,7 +66,7 @@ def _strips(tile: TileShape, lanes: int) -> list["Wavefront"]:
         )
     narrowest, *wider = (Wavefront(tile, lanes, columns) for columns in counts)
     strips = [narrowest, *(strip for strip in wider if strip.fits)]
-    # The tiles of a ragged job all differ. Were each to get its best fit, compiling would outlast computing.
+    # A ragged job's tiles all differ. Offer few widths, or compiling each one's best would take longer than the job.
     return [*strips[3:-1:4], strips[-1]] if tile.ragged else strips
 
 
@@ -97,7 +97,7 @@ class Wavefront(Plan):
 
     @property
     def passes(self) -> int:
-        """Of the longest y."""
+        """The passes that the longest y needs."""
         return ceil_div(self.tile.y.longest, self.lanes * self.columns)
 
     @cached_property
@@ -115,7 +115,7 @@ class Wavefront(Plan):
 
     @cached_property
     def rows(self) -> int:
-        """Of one step. After an odd number, a lane would have to move its registers. Four halve scratch's cost."""
+        """The rows of one step. An odd number would need copies between registers. Four halve the use of scratch."""
         tile = self.tile
         if tile.rule.fold:
             return folded_rows(tile)
@@ -135,7 +135,7 @@ class Wavefront(Plan):
         each_row = rule.x_features + self.prefetches + (1 + 2 * self.multipass) * self._depth
         layers_above = sum(by_neighbours(rule).rows_back[1:]) if rule.sources else 0
         values = self.columns * (rule.y_features + 1 + layers_above) + self.rows * each_row
-        # Beyond DTW's three instructions, a light cell leaves results that its neighbours share.
+        # A light cell with more than DTW's three instructions keeps some results in registers for its neighbours.
         shared = self.prefetches * self.columns * (tile.instructions(rule.cell) - 3) / 8
         if not self.prefetches and _has_one_gap_cost(rule.cell):
             values += self.columns

@@ -90,7 +90,7 @@ class GeneralEngine(GpuEngine):
 
     @abstractmethod
     def lent(self, inputs: list[Array], outputs: list[Array]) -> AbstractContextManager[tuple[list[Any], Any]]:
-        """Gives C-contiguous arrays as flat ones of Numba's, and a stream. What is written reaches `outputs`."""
+        """Gives these C-contiguous arrays as flat Numba arrays, and a stream. Writes to the outputs are kept."""
 
     @abstractmethod
     def _tile(self, variant: Any, spec: Spec, x: Batch, y: Batch, *, paired: bool) -> Array:

@@ -46,7 +46,7 @@ def place(diagonal: Any, lowest: Any, half: Any) -> Any:
 
 @device_function
 def look_ahead(limits: Array, window: Any, n: Any, m: Any, top: Any, bottom: Any) -> None:
-    """Fills `limits` with the last anti-diagonal of rows top.., then the first of rows bottom + 1.."""
+    """Fills `limits`: the last anti-diagonal of each row from `top` on, then the first of each row after `bottom`."""
     for at in range(cuda.threadIdx.x, LIMITS, cuda.blockDim.x):
         leaving = at < ROWS_AHEAD
         i = top + at if leaving else bottom + 1 + at - ROWS_AHEAD

@@ -19,7 +19,7 @@ from gpudist.rules.rule import Rule
 
 SHARED_BYTES = 48 * 1024 - STATIC_SHARED_BYTES  # every card allows a block 48 KiB without being asked
 MOST_THREADS = 256  # a block of this size can be launched however many registers a rule needs
-# On the longest anti-diagonal. With plenty of pairs, fewer threads share the cost of each step and barrier.
+# With plenty of pairs, a thread takes this many cells of the longest anti-diagonal, which spreads a barrier's cost.
 CELLS_PER_THREAD = 8
 PLENTY_OF_PAIRS = 2048
 LEAST_BLOCKS = 128  # Numba warns of a smaller grid, and idle blocks cost nothing
@@ -27,13 +27,13 @@ MOST_BLOCKS = 2**20
 ROUTINE_THREADS = 64  # small blocks spread even a few thousand pairs over the card
 MOST_SCRATCH_BLOCKS = 2048  # more than any card runs at once
 LAUNCH_SECONDS = 0.4  # Ctrl-C may wait for three launches, and a display's watchdog allows one about two seconds
-WAIT_SECONDS = 4e-7  # of a thread for a cell's loads, where too few warps are at work to hide it
+WAIT_SECONDS = 4e-7  # a thread's wait for a cell's loads, when too few warps are running to hide it
 
 Lend = Callable[[list[Array], list[Array]], AbstractContextManager[tuple[list[Any], Any]]]  # an engine's `lent`
 
 
 class Share(NamedTuple):
-    """The pairs of one launch, and their anti-diagonals. Unless it has them all, each pair needs its own block."""
+    """The pairs and anti-diagonals of one launch. If it sweeps only part of each table, each pair has its own block."""
 
     first_pair: int
     end_pair: int
@@ -97,7 +97,7 @@ def launch(
     stream: Any,
     allocate: Callable[[int], Array],
 ) -> None:
-    """All arrays are Numba's, with `values` and `out` flat. `allocate` makes one of so many values like `out`."""
+    """All arrays are Numba's, with `values` and `out` flat. `allocate(size)` makes an array of `out`'s dtype."""
     pairs, columns = len(out), 0 if paired else y.size
     if isinstance(spec, RoutineSpec):
         _launch_routine(engine, spec, x, y, out, columns, stream)

@@ -1,7 +1,7 @@
 """The general kernel for a step pattern. As in kernel.py, a block takes one pair at a time, by anti-diagonals.
 
 Each layer of the table has a few slots for each diagonal j - i, which hold that diagonal's latest cells: row i uses the
-slot i % depth. They are enough that no cell is overwritten while a step can still come from it. All start infinite, so
+slot i % depth. There are enough that no cell is overwritten while a step can still come from it. All start infinite, so
 a step from outside the table or the band finds infinity. In the end, each diagonal's last cell is in the last row or
 column, and so every cell in which a path may end is still there.
 """

@@ -87,7 +87,7 @@ def results_of(
 
 
 class _PortableJob:
-    """What a worker needs in portable to set up the same job. Compiled code and devices do not travel."""
+    """What a Dask worker needs in order to set up the same job. Compiled code and devices cannot be pickled."""
 
     def __init__(self, job: Job) -> None:
         self._x = replace(job.x, values=mapped.read(to_host(job.x.values)))
@@ -124,6 +124,6 @@ def _distances(job: Job, tile: Tile) -> np.ndarray:
 
 def _in_memory(job: Job, series: Collection) -> Collection:
     """The kernels must not read a mapped file themselves, since another program may cut it short meanwhile."""
-    if on_gpu(series.values) and job.engine.xp is np:  # the card may have failed, so it must not sort the series
+    if on_gpu(series.values) and job.engine.xp is np:  # the card may have failed, so sort the series on the host
         return replace(series, values=plain_download(series.values))
     return replace(series, values=mapped.read(series.values))

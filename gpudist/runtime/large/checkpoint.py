@@ -125,14 +125,14 @@ class UnfinishedFile:
             self._sync()
             if self._target.exists():
                 shutil.copymode(self._target, self.path)
-            # Until the new name is on the disk, the marks stay. So a crash leaves either a checkpoint, or a result
-            # with a tail that readers ignore.
+            # The record of finished blocks is cut off only once the new name is on the disk. So a crash leaves either
+            # a checkpoint, or a result with a tail that readers ignore.
             if sys.platform == "win32":  # which renames no open file
                 self._file.close()
                 self.path.replace(self._target)
                 os.truncate(self._target, self._end)
                 source: Path | BinaryIO = self._target
-            else:  # by now the name may be another job's
+            else:  # map the open file, since another job may replace the one of that name
                 self.path.replace(self._target)
                 _sync_folder(self._target.parent)
                 self._file.truncate(self._end)

@@ -11,8 +11,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _TASKS_PER_THREAD = 2  # one running and one waiting, so that no worker idles while its result travels
-_MOST_LOSSES = 3  # of the last copy of the shared data; more suggests that the data itself kills workers
-_QUIET_SECONDS = 5  # in which a worker that was started with the call usually joins
+_MOST_LOSSES = 3  # times that the shared data is sent again; more would suggest that it is what kills the workers
+_QUIET_SECONDS = 5  # before warning that there is no worker; one started with the call usually joins sooner
 
 
 def thread_count(client: Any) -> int:

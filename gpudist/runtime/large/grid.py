@@ -19,7 +19,7 @@ _BLOCKS_PER_THREAD = 12  # of a cluster, so that its workers finish together
 
 
 class Block(NamedTuple):
-    """distances[a, b] is that of X[rows][a] to Y[columns][b]."""
+    """A piece of the matrix, as `blocks` gives it. distances[a, b] is the distance of X[rows][a] to Y[columns][b]."""
 
     rows: slice
     columns: slice

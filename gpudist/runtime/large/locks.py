@@ -45,5 +45,5 @@ def _locked(path: Path, file: BinaryIO) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(OSError):  # closing would not do, while a memory map or a forked child shares the file
+        with suppress(OSError):  # closing alone keeps the lock while a memory map or a forked child shares the file
             fcntl.flock(file, fcntl.LOCK_UN)

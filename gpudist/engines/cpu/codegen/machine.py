@@ -16,7 +16,7 @@ Code = TypeVar("Code")
 
 _loaded: list[binding.ExecutionEngine] = []  # Code is freed with its engine, and callers hold only addresses.
 
-if hasattr(os, "register_at_fork"):  # a fork waits for the compiler, or the child would inherit its lock for ever
+if hasattr(os, "register_at_fork"):  # a fork must wait for the compiler, or the child would inherit a held lock
     os.register_at_fork(
         before=global_compiler_lock.acquire,
         after_in_parent=global_compiler_lock.release,

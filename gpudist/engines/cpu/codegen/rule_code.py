@@ -60,7 +60,7 @@ class RuleCode:
         return self.evaluate(formula, x=point, y=point, up=before, left=before, total=self.code.constant(0))
 
     def move(self, tie_goes_left: Integer | bool, **inputs: Any) -> tuple[Integer, Integer]:
-        """A cell's best step, as whether it is off the diagonal, and if so whether it comes from the left.
+        """A cell's best step, as two bits: whether it is not the diagonal one, and if so whether it is from the left.
 
         The diagonal wins any tie that it is part of. Other ties go towards the table's main diagonal, so
         `tie_goes_left` is i <= j. Knowing that beforehand saves a comparison. A step pattern has its own order.

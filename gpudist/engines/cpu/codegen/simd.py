@@ -162,7 +162,7 @@ class Function:
     def minima(self, expression: Expression, nonnegative: bool) -> dict[str, Callable[..., ir.Value]]:
         """The fastest min2 and min3 for a formula."""
         least = self._least_bits if nonnegative and self._has_integer_minimum else self.least
-        # Floats are compared in the pipes that add. A formula with an fma leaves them free for one comparison.
+        # A core compares floats in the units that add. An fma runs in others, so its formula can afford one there.
         last = self.least if expression.reads("fma") else least
         return {"min2": least, "min3": lambda a, b, c: last(least(a, c), b)}  # b is usually `up`, which is ready last
 
@@ -188,7 +188,7 @@ class Function:
         return reduce(lambda a, b: self.compare(a, "<", b).select(a, b), values)
 
     def _least_bits(self, *values: ir.Value) -> ir.Value:
-        """Floats that are not negative order like their bits, and more of a core's pipes can compare integers."""
+        """Floats that are not negative order like their bits, and more of a core's units can compare integers."""
         bits = [Integer(self.builder, self.builder.bitcast(value, self.words)) for value in values]
         return self.builder.bitcast(reduce(Integer.at_most, bits).value, self.reals)
 

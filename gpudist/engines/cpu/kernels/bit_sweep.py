@@ -18,8 +18,8 @@ from gpudist.engines.cpu.codegen.values import INT8, Integer, Memory
 from gpudist.engines.cpu.kernels.group import ANY_HIGHEST, ANY_LOWEST, Group
 from gpudist.rules.rule import Rule
 
-# An *edge* says what a column does from one row to the next. For LCSS, it falls where the row adds a match, and
-# otherwise rises.
+# An *edge* says whether the cell at a strip's side rises or falls from one row to the next. For LCSS, it falls where
+# the row adds a match, and otherwise rises.
 FALLS, RISES = 1, 2
 
 _ROWS_TOGETHER = 4  # share the loads of y, and hide the latency of setting a bit
@@ -44,8 +44,8 @@ class Strip:
         if self.edits == "lcss":
             self.rises.set(total | rises & ~matches)
             return (matched | rises & ~total) >> top  # the sum's carry
-        same = total ^ rises | matches | falls  # as the cell above and left
-        rise, fall = falls | ~(same | rises), rises & same  # from the cell above
+        same = total ^ rises | matches | falls  # the cell equals its diagonal neighbour
+        rise, fall = falls | ~(same | rises), rises & same  # compared with the cell above
         left_rose = rise << 1 | edge >> 1
         self.rises.set(fall << 1 | fell | ~(same | left_rose))
         self.falls.set(left_rose & same)
@@ -129,7 +129,7 @@ def solve(code: Function, group: Group, *, rule: Rule, banded: bool) -> None:
 
 
 def takes_epsilon(epsilon: np.floating) -> bool:
-    """Whether `solve` can compare squares in place of differences: epsilon's must neither overflow nor lose bits."""
+    """Whether `solve` can compare squares in place of differences: epsilon² must neither overflow nor underflow."""
     limits = np.finfo(epsilon.dtype)
     return bool(epsilon == 0 or 2 * math.sqrt(limits.smallest_normal) < epsilon < math.sqrt(limits.max) / 2)
 

@@ -1,7 +1,8 @@
 """One-channel LCSS and EDR for every x against every y, with 64 cells to a word. bit_sweep.py has the recurrences.
 
-The points of all x are sorted once. Each value of y matches a stretch of them, so the stretches of a strip of columns
-cut them into pieces, within which all points match the same columns. A row's matches are then a look-up.
+The points of all x are sorted once. Each value of y matches a *stretch* of consecutive sorted points. The ends of a
+strip's stretches cut the sorted points into *pieces*, and all points of a piece match the same columns. Finding a row's
+matches is then one look-up.
 """
 
 from typing import NamedTuple
@@ -28,8 +29,8 @@ class Matches(NamedTuple):
 
     values: Array  # (lanes * BITS,): the strip's, lane by lane
     ends: Array  # (2, lanes * BITS): the ranks at which each value's stretch begins and ends
-    pieces: Array  # by rank
-    columns: Array  # (pieces, lanes), flat
+    pieces: Array  # the piece of each sorted point
+    columns: Array  # (pieces, lanes), flat: a bit for each column that the piece matches
 
 
 def lane_count() -> int:
@@ -55,7 +56,7 @@ def last_cells(edits: str, epsilon: np.floating, window: Window, x: Batch, y: Ba
 
 @helper
 def _find_stretches(ascending: Array, epsilon: float, values: Array, ends: Array) -> None:
-    """Searches with the two halves of the rule's own test. A rounded difference never falls as a point grows."""
+    """Bisects on the rule's own tests, a - b <= epsilon and b - a <= epsilon. Rounding keeps both monotone."""
     begins, stops = ends[0], ends[1]
     for k in range(len(values)):
         begins[k] = stops[k] = 0

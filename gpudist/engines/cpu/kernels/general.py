@@ -21,7 +21,7 @@ BEST_VECTORS = 3  # at the start of the scratch memory: the best end so far, as 
 _MOST_HELD_FEATURES = 2  # with more, a slab's x points cannot stay in registers
 _MOST_SLAB_OPERATIONS = 200  # in one column; a costlier cell hides its own latency, and is slow to compile
 
-Keep = Callable[[Integer, Integer, ir.Value, Callable[[], Integer]], None]  # takes i, j, D(i, j), and a way to its move
+Keep = Callable[[Integer, Integer, ir.Value, Callable[[], Integer]], None]  # of i, j, D(i, j), and its move's writer
 
 
 def slab_height(rule: Rule, machine: Machine) -> int:
@@ -106,7 +106,7 @@ class GeneralSweep:
             recent = {place: code.variables([code.infinity] * (self._reach or 1)) for place in places}
             slab = _Slab(rows, height, self.inputs(rows), recent)
 
-            # Starting before the window gathers the cells that steps come from, and erases those that it has left.
+            # Start left of the window: that loads the cells which steps come from, and clears those now outside it.
             begin = (group.column_at(i, ANY_LOWEST) - self._reach).at_least(0).at_most(self.most_m)
             end = (group.column_at(rows[-1], ANY_HIGHEST) + 1).at_most(self.most_m).at_least(begin)
             plain_begin, plain_end = self._plain_columns(slab, begin, end)
@@ -119,13 +119,13 @@ class GeneralSweep:
             top.set(i + self.height)
 
     def _plain_columns(self, slab: _Slab, begin: Integer, end: Integer) -> tuple[Integer, Integer]:
-        """Those in which every cell is inside the window in every lane, and neither starts nor ends a path."""
+        """The columns in which every cell is inside the window in every lane, and neither starts nor ends a path."""
         group, ends, i, last = self.group, self.ends, slab.rows[0], slab.rows[-1]
         starts = (i == 0).select(ends.begin.y + 1, (i <= ends.begin.x).select(1, 0))
         first_end = self._first_end(self.n.at_least(i + 1).at_most(last + 1) - 1).least_lane()
         first = group.column_at(last, ALL_LOWEST).at_least(starts).at_least(begin).at_most(end)
         stop = (group.column_at(i, ALL_HIGHEST) + 1).at_most(first_end).at_most(end).at_least(first)
-        # The rows that a short slab lacks do no harm, unless they are kept.
+        # A short slab repeats its last row in place of the missing ones. That is harmless unless cells are stored.
         return first, (slab.height < self.height).select(first, stop) if self.keep else stop
 
     def _first_end(self, i: Integer) -> Integer:

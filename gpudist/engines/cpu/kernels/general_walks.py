@@ -55,7 +55,7 @@ def walk_group(
     """As `walks.walk_group`, a lane at a time. A pair with no path gets no cells."""
     ends, sizes = scratch.after(1, code.words.element), lengths.after(0, INT32)
     with code.loop(0, count) as lane:
-        # A path is written backwards from the end of the most room that it can need, and then moved to the front.
+        # A path has at most n + m cells. It is written backwards from there, and then moved to the front.
         first = offsets[lane]
         stop = first + sizes[lane] + sizes[lane + code.lanes]
         i, j, start = (code.variable(each) for each in (ends[lane], ends[lane + code.lanes], stop))

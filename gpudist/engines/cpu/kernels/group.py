@@ -1,4 +1,4 @@
-"""A *group* is the pairs that fill the lanes of a vector. Here is how generated code sees one, and packs it."""
+"""A *group* is the pairs that fill the lanes of a vector. This is how generated code receives and packs one."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class Group(NamedTuple):
     lengths: Int32Vectors  # each lane's n, then each lane's m
     limits: Int32s  # one record for a band or the whole table, and otherwise one for each row
     limits_stride: Integer  # from one row's record to the next
-    lanes_differ: Integer  # whether their windows do
+    lanes_differ: Integer  # whether the lanes' windows differ
     scratch: RealVectors
     moves: Bytes  # at i * moves_stride + j, the two parts of `RuleCode.move`, each as `move_bits`
     moves_stride: Integer
@@ -59,7 +59,7 @@ class Group(NamedTuple):
         return limits[0], limits[1]
 
     def with_x(self, code: Function, write: Callable[[Callable[[Integer], ir.Value]], None]) -> None:
-        """Has code written twice, for a shared x and for one in lanes. `write` is given the way to load a vector."""
+        """Calls `write(load)` twice, to write code for a shared x and for one in lanes. `load` reads a vector of x."""
         with code.branches(self.x_is_shared > 0) as (shared, in_lanes):
             with shared:
                 write(lambda position: code.spread(self.x.after(0, code.real)[position]))
@@ -67,7 +67,7 @@ class Group(NamedTuple):
                 write(self.x.__getitem__)
 
     def copy_x(self, code: Function, start: Integer, count: Integer, target: Memory, size: int) -> None:
-        """Fills `size` vectors from `count` values of x, repeating the last. Code that reads them suits either x."""
+        """Fills `size` vectors from `count` values of x, repeating the last. x may be shared or in lanes."""
 
         def copy(load: Callable[[Integer], ir.Value]) -> None:
             with code.loop(0, size) as position:
@@ -82,7 +82,7 @@ def move_bits(code: Function) -> ir.IntType:
 
 
 def pack(code: Function, batch: BatchArguments, first: Integer, packed: Reals, lengths: Int32Vectors) -> None:
-    """Deals the series from `first` on out to the lanes. Short ones end in zeros, for up to SQUARE further vectors."""
+    """Copies the series from `first` on, one to a lane, padded with zeros. It may write SQUARE vectors past the end."""
     side, features = min(SQUARE, code.lanes), batch.features
     lengths[0] = batch.lengths.gather(batch.in_lanes(code, first))
     whole, longest = lengths[0].least_lane() * features // side * side, lengths[0].greatest_lane() * features

@@ -1,4 +1,4 @@
-"""Deals a tile's pairs out to SIMD lanes, and has a rule's `solve` function compute each group of them.
+"""Packs a tile's pairs into SIMD lanes, and calls a rule's `solve` function on each group of them.
 
 These loops do not depend on the rule. They are generated all the same, since Numba would take seconds to compile them.
 """

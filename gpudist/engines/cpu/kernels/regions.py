@@ -58,7 +58,7 @@ def finish(code: Function, p: Reals, row: Reals, n: Integer, m: Integer, *, rule
 def count_moves(
     code: Function, lo: Int32s, hi: Int32s, top: Integer, bottom: Integer, left: Integer, right: Integer
 ) -> Integer:
-    """At least as many as `sweep` records for a region."""
+    """An upper bound on the words of moves that `sweep` records for a region."""
     count = code.variable(0)
     with code.loop(top, bottom, SHORT_SLAB) as first:
         begin, end = _clipped(lo[first], hi[(first + SHORT_SLAB).at_most(bottom) - 1], left, right)
@@ -67,7 +67,7 @@ def count_moves(
 
 
 def _clipped(lo: Integer, hi: Integer, left: Integer, right: Integer) -> tuple[Integer, Integer]:
-    """Those of the columns lo..hi that are in a region, as a half-open range."""
+    """The part of the columns lo..hi that is in a region, as a half-open range."""
     begin = lo.at_least(left).at_most(right)
     return begin, (hi + 1).at_least(begin).at_most(right)
 

@@ -82,7 +82,7 @@ class SlabSweep:
         if rule.lagged:
             self.lags = code.variables([self._gathered_lags(k, slab.begin - ago) for ago in (2, 1) for k in vectors])
 
-        # Partial steps come before and after the whole ones. Two turns of a loop let their code be written once.
+        # In the first and last steps, some rows are idle and need masks. A loop of two turns writes that code once.
         with code.loop(0, 2) as turn:
             opening = turn == 0
             start = opening.select(slab.begin, slab.whole_end)

@@ -15,7 +15,7 @@ from gpudist.engines.cpu.kernels.group import ALL_HIGHEST, ALL_LOWEST, ANY_HIGHE
 
 # With more features than this, a slab's x points cannot stay in registers, and are read where they are used.
 _MOST_HELD_FEATURES = 2
-# A costlier cell hides the tests at a window's edge, so unrolling them away would only slow compilation.
+# Beside a costlier cell, the tests at a window's edge cost little, so unrolling them away would only slow compilation.
 _MOST_UNROLLED_OPERATIONS = 12
 
 
@@ -36,7 +36,7 @@ class Slab(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """Those that a slab crosses. From `whole_begin` to `whole_end`, every row is inside the window in every lane."""
+    """The columns that a slab crosses. From `whole_begin` to `whole_end`, all its cells are inside every window."""
 
     begin: Integer
     whole_begin: Integer
@@ -76,7 +76,7 @@ class Sweep:
         return Columns(begin, whole_begin, (height >= self.rows).select(whole_end, whole_begin), end)
 
     def _whole_columns(self, slab: Slab, columns: Columns) -> Integer:
-        """Sweeps them, and says whether the columns after them are needed."""
+        """Sweeps the columns that need no tests, and says whether those after them are needed."""
         for start, end, tie_goes_left in self._parts(slab, columns.whole_begin, columns.whole_end):
             with self.code.loop(start, end) as j:  # the hot loop
                 self._known_column(slab, j, range(self.rows), tie_goes_left)

@@ -79,7 +79,7 @@ def _fill_borders(formulas: RuleCode, group: Group, scratch: Scratch, n: Integer
 
 
 def _fill_lags(formulas: RuleCode, group: Group, lags: Memory, n: Integer, m: Integer) -> None:
-    """Each lane takes them from the last feature of its longer series."""
+    """Each lane copies its lags from the last feature of its longer series."""
     code, rule, x_is_longer = formulas.code, formulas.rule, group.lengths[0] > group.lengths[1]
 
     def fill(load: Callable[[Integer], ir.Value]) -> None:
