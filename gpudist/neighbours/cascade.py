@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gpudist.core.arrays import to_host
+from gpudist.core.arrays import Array, to_host
 from gpudist.engines.base import Batch
 from gpudist.engines.searching import Cutoffs, Goal, Pairs, Scores
 from gpudist.neighbours.planner import Planner
@@ -54,19 +54,29 @@ class Cascade:
         self._visited: WeakKeyDictionary[Goal, set[int]] = WeakKeyDictionary()  # the first row of each tile
 
     def visit(
-        self, goal: Goal, x: Side, y: Side, excluded: np.ndarray | None = None, *, mirrored: bool = False
+        self,
+        goal: Goal,
+        x: Side,
+        y: Side,
+        excluded: np.ndarray | None = None,
+        *,
+        mirrored: bool = False,
+        bounds: Array | None = None,
     ) -> float:
         """Offers the series of y to the queries of x, and if the tile is `mirrored`, those of x to the queries of y.
 
         Row r leaves out the tile's columns excluded[r, 0] to excluded[r, 1] - 1, which may reach beyond the tile.
+        `bounds` are lower bounds of the caller's own on the whole tile, which come before any stage.
         It gives the share of pairs whose distance was not computed.
         """
         shortlist = Shortlist(self.job.engine, goal, x.places, y.places, excluded, mirrored)
         search, visited = _TileSearch(self, shortlist, x.series, y.series), self._visited.setdefault(goal, set())
         has_cutoffs = not goal.k or x.places.span.start in visited
         visited.add(x.places.span.start)
+        if bounds is not None:
+            search.start_from(bounds, has_cutoffs)
         if self.prunes:
-            search.prune(has_cutoffs)
+            search.prune(has_cutoffs or bounds is not None)
         search.finish()
         return shortlist.pruned_share
 
@@ -78,6 +88,11 @@ class _TileSearch:
         self._lengths = x.longest, y.longest
         self._exact, self._leaders = self._stages.exact, x.size * shortlist.leaders
         self._abandons = cascade.prunes
+
+    def start_from(self, bounds: Array, has_cutoffs: bool) -> None:
+        if has_cutoffs:  # So few pairs will remain that leaders would not repay their cost.
+            self._shortlist.leaders = self._leaders = 0
+        self._shortlist.prune(self._shortlist.masked(bounds), self._distances_of)
 
     def prune(self, has_cutoffs: bool) -> None:
         planner, shortlist, overheads = self._cascade.planner, self._shortlist, self._kernels.overheads

@@ -56,7 +56,7 @@ class BestMatches:
 
     def offer(self, distances: np.ndarray, starts: np.ndarray) -> None:
         with self._lock:
-            useful = distances <= np.float64(self.cutoff)  # a Python float would be rounded to float32
+            useful = distances <= self.cutoff
             self._distances.append(distances[useful])
             self._starts.append(starts[useful])
             self._unranked += len(self._starts[-1])

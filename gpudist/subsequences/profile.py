@@ -18,7 +18,7 @@ from gpudist.runtime.job import matrix_pairs
 from gpudist.runtime.output import refuse_beyond_memory
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
-from gpudist.subsequences.join import nearest_windows
+from gpudist.subsequences.join import Join
 from gpudist.subsequences.matches import Matches, greedy
 from gpudist.subsequences.windows import check_names, long_series, only_gaps, windows_job, without_gaps
 
@@ -85,6 +85,7 @@ def profile(
     x = long_series("series", series, options)
     y = intake.matched(x, x if other is None else long_series("other", other, options), has_time_channel=False)
     _check_sizes(x, y, length, k)
+    exclusion = min(exclusion, x.longest) if other is None else 0
     x, x_starts = _filled(x, length)
     y, y_starts = (x, x_starts) if other is None else _filled(y, length)
 
@@ -93,7 +94,7 @@ def profile(
     job.symmetric = other is None and job.spec.rule.symmetric
     job.pairs = matrix_pairs(len(x_starts), len(y_starts), job.symmetric)
     with job.engine.running():
-        nearest = nearest_windows(job, x_starts, y_starts, k, exclusion if other is None else 0, normalize=normalize)
+        nearest = Join(job, (x_starts, y_starts), k, exclusion, normalize=normalize).run()
     distances = np.full((len(x.values) - length + 1, k), np.inf, job.dtype)
     indices = np.full(distances.shape, -1, np.int64)
     distances[x_starts], indices[x_starts] = nearest

@@ -15,8 +15,10 @@ from gpudist.core.annotations import CollectionLike, SeriesLike
 from gpudist.core.arrays import device_of, move
 from gpudist.core.collection import Collection
 from gpudist.core.scalars import flag, real_number, whole_number
+from gpudist.core.values import RANGES, working_dtype
 from gpudist.engines.magnitudes import finite_magnitudes
 from gpudist.measures.registry import SEARCHABLE
+from gpudist.neighbours.cascade import Cascade
 from gpudist.preprocessing.normalize import normalized
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
@@ -73,6 +75,9 @@ def search(
     read = intake.many_series if _is_collection(query, series, options.get("channels_first")) else intake.one_series
     queries = read("query", query, options.get("channels_first"))
     series = intake.matched(queries, series, has_time_channel=False)
+    if radius < math.inf:  # It is rounded as in `distances <= radius`.
+        dtype = working_dtype(options.get("dtype"), queries, series)
+        radius = float(dtype.type(np.clip(radius, -RANGES[dtype].largest, RANGES[dtype].largest)))
     if any_length:
         of_queries = search_any_length(queries, series, metric, options, k=k, radius=radius, paths=paths)
         return of_queries[0] if queries.single else of_queries
@@ -94,7 +99,7 @@ def search(
             job.x = replace(queries, values=normalized(queries, job.dtype))
     best = [BestMatches(k or series.longest // length, length, job.dtype, radius) for length in lengths.tolist()]
     with job.engine.running():
-        scan = partial(WindowScan, job, normalize=normalize, has_gaps=has_gaps.is_set())
+        scan = partial(WindowScan, Cascade(job, job.greatest), normalize=normalize, has_gaps=has_gaps.is_set())
         scans = [scan(index, each) for index, each in enumerate(best)]
         job.run(Stretch.visit, (stretch for scan in scans for stretch in scan.stretches()))
     for each in scans:

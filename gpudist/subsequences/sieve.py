@@ -8,10 +8,12 @@ from gpudist.bounds.envelope import envelope, reach
 from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.core.collection import Collection
 from gpudist.engines.base import Engine
+from gpudist.engines.choice import choose_engine
 from gpudist.engines.searching import Spans
 from gpudist.engines.sliding import SCORE_ERROR, SlidingQuery
 from gpudist.engines.windows import add_sliding_bounds
 from gpudist.runtime.job import Job
+from gpudist.subsequences.segments import segment_means, segments
 
 _SEGMENTS = 16  # each costs every window the same, and spares fewer of them from the next step
 
@@ -22,7 +24,8 @@ class Sieve:
     def __init__(self, job: Job, series: Collection) -> None:
         query = to_host(series.values).astype(np.float64)
         spans = reach(job.spec.window, *[len(query)] * 4)
-        self._channels = [_prepared(job.engine, channel, spans) for channel in query.T]
+        on_cpu = choose_engine("cpu", 1, job.demand)  # a GPU would take a dozen launches for so few points
+        self._channels = [_prepared(on_cpu, channel, spans) for channel in query.T]
         self._stop = job.engine.stop_flag
         self._rooted = job.traced.rule.finish.reads("sqrt")
         # What rounding can do to a window's scores, and to the sums of its bound and its distance.
@@ -44,13 +47,12 @@ class Sieve:
         return totals
 
 
-def _prepared(engine: Engine, points: np.ndarray, spans: Spans) -> SlidingQuery:
+def _prepared(on_cpu: Engine, points: np.ndarray, spans: Spans) -> SlidingQuery:
     def sides(series: np.ndarray) -> list[np.ndarray]:
-        return [to_host(side).flatten() for side in envelope(engine, engine.xp.asarray(series[None, :, None]), spans)]
+        return [side.flatten() for side in envelope(on_cpu, series[None, :, None], spans)]
 
     length, (low, high) = len(points), sides(points)
-    width = 1 << (max(1, length // _SEGMENTS).bit_length() - 1)
-    offsets = np.arange(1 + (length - 2) % width // 2, length - width, width)
-    means = (side[offsets[:, None] + np.arange(width)].mean(axis=1) for side in (low, high))
+    width, offsets = segments(length, _SEGMENTS)
+    means = (segment_means(side[None, :, None], _SEGMENTS).flatten() for side in (low, high))
     radius = int((spans.last - np.arange(length)).max())
     return SlidingQuery(points.copy(), low, high, sides(low)[1], sides(high)[0], radius, width, offsets, *means)

@@ -8,6 +8,8 @@ import gpudist as gd
 
 LENGTH = 35
 QUERY = np.random.default_rng(0).standard_normal(LENGTH).cumsum()
+SOFT = [("soft_dtw", {}), ("soft_dtw_divergence", {}), ("gak", {"sigma": 1.5})]
+PATTERNS = [{"steps": "symmetric2"}, {"steps": "asymmetric"}, {"open_begin": 3, "open_end": 3}, {"per_length": True}]
 
 
 def _series(size=3000):

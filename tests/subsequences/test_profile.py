@@ -8,8 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpudist as gd
+from gpudist.core import intake
+from gpudist.subsequences import join
+from gpudist.subsequences.segments import SegmentBounds
+from gpudist.subsequences.windows import Windows, windows_job
 from tests.cases import MEASURES, WINDOWS, label, walks
-from tests.subsequences.cases import LENGTH, SERIES, best_first, hard_series, windows_of
+from tests.subsequences.cases import LENGTH, PATTERNS, SERIES, SOFT, best_first, hard_series, windows_of
+from tests.tiling import prune_small_jobs
 
 
 def brute_force(series, length, metric, other, k, exclusion, normalize, options):
@@ -36,6 +41,34 @@ def check(series, length, metric="dtw", *, other=None, k=1, exclusion=None, norm
     return found
 
 
+@pytest.fixture
+def every_bound(monkeypatch):
+    """So that a short series has many tiles, each of which goes through every stage."""
+    prune_small_jobs(monkeypatch, most_pairs=4000)
+    monkeypatch.setattr(join, "_LEAST_WORK_FOR_SEGMENTS", 0)
+    monkeypatch.setattr(join, "_LEAST_PAIRS_PER_WINDOW", 0)
+    monkeypatch.setattr(join, "_TILES_ALONG_DIAGONAL", 2)
+
+
+@given(hard_series(), st.integers(1, 60), st.sampled_from(WINDOWS), st.booleans(), st.booleans(), st.booleans())
+def test_the_bound_from_segments_holds_as_computed(series, length, window, normalize, narrow, root):
+    series = np.tile(series[~np.isnan(series)], 5)[:150]
+    series = (series / abs(series).max()).astype(np.float32) if narrow else series
+    x, options = intake.one_series("series", series, None), window | {"device": "cpu", "root": root}
+    job = windows_job(x, x, "dtw", options, lengths=np.array([length]), pairs=1, normalize=normalize)
+    windows = Windows(job, x.values, length, normalize=normalize).take(np.arange(len(series) - length + 1))
+    bounds, distances = SegmentBounds(job, normalize=normalize), job.engine.cross(job.spec, windows, windows)
+    assert (bounds.between(*[bounds.summaries(windows)] * 2) <= distances).all()
+
+
+def test_a_long_walk_is_mostly_pruned_by_segments(monkeypatch):
+    kept, between = [], SegmentBounds.between
+    monkeypatch.setattr(SegmentBounds, "between", lambda *given: kept.append(between(*given)) or kept[-1].copy())
+    found = check(SERIES["walk"], 128, band=6)
+    assert np.mean([(bounds <= np.median(found.distances)).mean() for bounds in kept]) < 0.2
+
+
+@pytest.mark.usefixtures("every_bound")
 class TestEqualsBruteForce:
     @pytest.mark.parametrize("kind", SERIES)
     def test_on_awkward_series(self, kind):
@@ -46,10 +79,10 @@ class TestEqualsBruteForce:
     def test_in_any_window(self, window):
         check(SERIES["walk"][:900], LENGTH, k=2, root=False, **window)
 
-    @pytest.mark.parametrize(("metric", "options"), [*MEASURES, ("ddtw", {}), ("euclidean", {})], ids=label)
-    @pytest.mark.parametrize("normalize", [True, False])
-    def test_under_every_measure(self, metric, options, normalize):
-        check(*walks(2, [600]), 20, metric, normalize=normalize, **options)
+    @pytest.mark.parametrize(("metric", "options"), [*MEASURES, *SOFT, ("ddtw", {}), ("euclidean", {})], ids=label)
+    def test_under_every_measure(self, metric, options):
+        for normalize in (True, False):
+            check(*walks(2, [300]), 20, metric, normalize=normalize, **options)
 
     @pytest.mark.parametrize("kind", ["walk", "copies", "flat stretches"])
     def test_in_float32(self, kind):
@@ -63,12 +96,16 @@ class TestEqualsBruteForce:
     def test_on_any_series(self, series, length, k, exclusion, normalize):
         check(series, length, k=k, exclusion=exclusion, normalize=normalize, band=2)
 
+    @pytest.mark.parametrize("options", PATTERNS, ids=label)
+    def test_under_step_patterns(self, options):
+        check(SERIES["walk"][:300], 20, **options)
+
     def test_on_every_device(self, device):
-        size, length = (14, 4) if device == "numba-cuda" else (300, 20)
+        size, length = (12, 4) if device == "numba-cuda" else (130, 20)
         check(SERIES["gaps"][:size], length, k=2, band=2, device=device)
 
     def test_on_gpu_arrays(self, cupy):
-        series = SERIES["gaps"][:250]
+        series = SERIES["gaps"][:90]
         found, expected = gd.profile(cupy.asarray(series), 20, band=2), gd.profile(series, 20, band=2)
         for ours, theirs in zip((*found, *found.motifs(2)), (*expected, *expected.motifs(2)), strict=True):
             np.testing.assert_array_equal(ours.get(), theirs)
@@ -95,15 +132,15 @@ def test_motifs_are_the_nearest_pairs_that_share_no_point(series, length, count,
     np.testing.assert_equal((*motifs, motifs.stops), (found.distances[expected[:, 0], 0], expected, expected + length))
 
 
-def test_memory_does_not_hold_every_window():
-    series = np.random.default_rng(0).standard_normal(40_000).cumsum()
-    gd.profile(series[:2000], 512, "euclidean", other=series[:600], threads=1)  # compiles
-    tracemalloc.start()
-    found = gd.profile(series, 512, "euclidean", other=series[:600], threads=1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+def test_memory_does_not_grow_with_windows_times_length():
+    series, peaks = np.random.default_rng(0).standard_normal(40_000).cumsum(), []
+    for points in (10_000, 10_000, 40_000):  # the first call compiles
+        tracemalloc.start()
+        found = gd.profile(series[:points], 512, "euclidean", other=series[:600], threads=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
     assert found.indices[:89, 0].tolist() == list(range(89))
-    assert peak < len(series) * 512 * 8 / 3
+    assert peaks[2] - peaks[1] < 30_000 * 512 * 8 / 10
 
 
 @pytest.mark.parametrize(

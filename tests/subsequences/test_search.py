@@ -11,20 +11,23 @@ from hypothesis import strategies as st
 
 import gpudist as gd
 from gpudist.core.limits import MAX_LENGTH
+from gpudist.engines.cuda import launch
 from gpudist.runtime.checking import checked_job
 from gpudist.subsequences import scan as window_scan
 from gpudist.subsequences.matches import BestMatches
 from gpudist.subsequences.sieve import Sieve
 from gpudist.subsequences.windows import Windows
 from tests.cases import MEASURES, WINDOWS, label, walks
-from tests.subsequences.cases import LENGTH, QUERY, SERIES, best_first, hard_series, windows_of
+from tests.host_gpu import kernels
+from tests.subsequences.cases import LENGTH, PATTERNS, QUERY, SERIES, SOFT, best_first, hard_series, windows_of
+from tests.tiling import prune_small_jobs
 
 
 @pytest.fixture
 def short_stretches(monkeypatch):
     """So that a short series has a cutoff for most of its windows."""
-    monkeypatch.setattr(window_scan, "_FIRST_STRETCH", 100)
-    monkeypatch.setattr(window_scan, "_FIRST_WAVE", 8)
+    for pace in ("ON_CPU", "ON_GPU"):
+        monkeypatch.setattr(window_scan, pace, getattr(window_scan, pace)._replace(first_stretch=100, first_wave=8))
 
 
 def check(query, series, metric="dtw", *, k=4, radius=None, normalize_windows=True, device="cpu", **options):
@@ -33,7 +36,7 @@ def check(query, series, metric="dtw", *, k=4, radius=None, normalize_windows=Tr
     if callable(radius):
         radius = float(radius(distances))
     taken = best_first(distances, len(query), k or len(series), starts)
-    taken = [at for at in taken if radius is None or float(distances[at]) <= radius]
+    taken = [at for at in taken if radius is None or distances[at] <= min(radius, float(np.finfo(distances.dtype).max))]
     options |= {"k": k, "radius": radius, "normalize_windows": normalize_windows, "device": device}
     found = gd.search(query, series, metric, **options)
     assert found.starts.tolist() == starts[taken].tolist()
@@ -47,6 +50,12 @@ class TestEqualsBruteForce:
     def test_on_awkward_series(self, kind, k):
         for window in WINDOWS:
             check(QUERY, SERIES[kind], k=k, **window)
+
+    @pytest.mark.parametrize("kind", SERIES)
+    def test_through_every_stage_of_the_cascade(self, kind, monkeypatch):
+        prune_small_jobs(monkeypatch)
+        check(QUERY, SERIES[kind], band=3, normalize_windows=kind in ("tiny", "huge"))
+        check(QUERY, SERIES[kind], "adtw", band=3, k=None, radius=np.median)
 
     @pytest.mark.parametrize("length", [1, 2, 3, 16, 32, 33, 34, 64, 300])
     def test_at_any_length(self, length):
@@ -80,10 +89,14 @@ class TestEqualsBruteForce:
         series[5:9], series[6, 1] = query, np.nan
         check(query, series, k=2, band=1, normalize_windows=normalize, device=device)
 
+    @pytest.mark.parametrize("options", PATTERNS, ids=label)
+    def test_under_step_patterns(self, options):
+        check(QUERY, SERIES["walk"][:900], **options)
+
     def test_with_a_flat_query(self):
         check(np.full(LENGTH, 3.0), SERIES["flat stretches"], band=3)
 
-    @pytest.mark.parametrize(("metric", "options"), [*MEASURES, ("dtw", {"cost": "absolute"})], ids=label)
+    @pytest.mark.parametrize(("metric", "options"), [*MEASURES, *SOFT, ("dtw", {"cost": "absolute"})], ids=label)
     @pytest.mark.parametrize("normalize", [True, False])
     def test_under_every_measure(self, metric, options, normalize):
         check(*walks(2, [20, 1500]), metric, band=3, normalize_windows=normalize, **options)
@@ -172,6 +185,28 @@ def test_most_windows_are_never_formed(options, monkeypatch):
     assert 0 < sum(formed) < 0.02 * len(series)
 
 
+def test_a_gpu_takes_few_launches_for_a_million_points(cupy, card):
+    card.attributes["ClockRate"] = 1_980_000
+    random = np.random.default_rng(0)
+    series, query = random.standard_normal(1_000_000).cumsum(), random.standard_normal(128).cumsum()
+    found = gd.search(query, series, band=7, device="cuda")
+    assert len(card.launches + card.library_launches) <= 60
+    np.testing.assert_equal(tuple(found), tuple(gd.search(query, series, band=7, device="cpu")))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "right", "wrong"),
+    [("scores", "return sum / length", "return sum"), ("sliding", "width * ex", "width + ex")],
+)
+def test_a_card_that_is_wrong_about_windows_is_caught(cupy, card, monkeypatch, kernel, right, wrong):
+    build = kernels._build
+    monkeypatch.setattr(kernels, "_build", lambda source, *rest: build(source.replace(right, wrong), *rest))
+    launch._kernel.cache_clear()
+    with pytest.raises(gd.DeviceError, match=f"wrong result in the kernel {kernel}"):
+        gd.search(QUERY, SERIES["walk"][:200], band=2, device="cuda")
+    launch._kernel.cache_clear()
+
+
 def test_a_mapped_series_beyond_the_length_limit(tmp_path):
     series = np.lib.format.open_memmap(tmp_path / "long.npy", "w+", np.int8, (MAX_LENGTH + 1000,))
     series[100:135], series[-200:-165] = QUERY.round() + (np.arange(LENGTH) == 4), QUERY.round()
@@ -223,8 +258,10 @@ class TestZnormalize:
             np.testing.assert_array_equal(scores[:, 1], gd.znormalize(series[:, 1]), strict=True)
             np.testing.assert_array_equal(scores.T, gd.znormalize(series.T[None], channels_first=True)[0])
 
-    def test_gpu_arrays_give_the_same_bits(self, cupy):
-        series = np.array(walks(6, [50] * 3))
+    @pytest.mark.parametrize(("length", "channels"), [(50, None), (2, 2), (77, 3), (2049, None)])
+    def test_gpu_arrays_give_the_same_bits(self, cupy, length, channels):
+        series = np.array(walks(6, [length] * 3, channels))
+        series[1] = 0.1
         np.testing.assert_array_equal(gd.znormalize(cupy.asarray(series)).get(), gd.znormalize(series))
 
     def test_nan_is_named(self):

@@ -1,11 +1,12 @@
 """Lower bounds on the squared DTW of every normalised window of a series, without forming the windows."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from gpudist.core.jit import helper, kernel
+from gpudist.core.jit import call, helper, kernel
 from gpudist.engines.sliding import LEAST_SQUARES, SlidingQuery
 from gpudist.rules.excess import improved_excesses, outside
 from gpudist.rules.terms import maximum, minimum
@@ -15,10 +16,21 @@ Array = np.ndarray
 # A window's variance is a difference of two sums, each right to 2^-46 of the greater. It is trusted while it keeps
 # this share of them, which leaves the scores right to SCORE_ERROR.
 _LEAST_SHARE = 2.0**-28
-_BLOCK = 1024  # windows whose sums stay in the nearest caches
 
 # The caller's margin allows for sums in any order, and LLVM vectorises them only when told so.
 _any_order = register_jitable(_nrt=False, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+class Envelopes(NamedTuple):
+    """The compiled `ranges`, and its arguments for one series of up to a block's points."""
+
+    address: int
+    first: Array
+    last: Array
+    starts: Array
+    lengths: Array  # of the series, and of its envelope
+    tails: Array
+    sides: Array
 
 
 @helper
@@ -53,24 +65,6 @@ def _sliding_sums(values: Array, width: int, sums: Array, runs: Array) -> None:
 
 
 @helper
-def _upper_envelope(values: Array, sign: float, radius: int, runs: Array) -> int:
-    """Of sign * values. Gives the row of `runs` that it leaves it in."""
-    current, run, turn = runs[1, : len(values) + 2 * radius], 1, 0
-    middle, end = current[radius:], current[radius + len(values) :]
-    for i in range(len(values)):
-        middle[i] = sign * values[i]
-    for i in range(radius):
-        current[i] = end[i] = -np.inf
-    while run <= 2 * radius:
-        step = min(run, 2 * radius + 1 - run)
-        later, wider = current[step:], runs[turn, : len(current) - step]
-        for i in range(len(wider)):
-            wider[i] = _higher(current[i], later[i])
-        current, run, turn = wider, run + step, 1 - turn
-    return 1 - turn
-
-
-@helper
 def _add_segment(bounds: Array, sums: Array, width: int, means: Array, scales: Array, low: float, high: float) -> None:
     share = 1 / width
     for i in range(len(bounds)):
@@ -78,14 +72,12 @@ def _add_segment(bounds: Array, sums: Array, width: int, means: Array, scales: A
 
 
 @_any_order
-def _fine_bound(
-    query: SlidingQuery, window: Array, negated_low: Array, high: Array, mean: float, scale: float
-) -> float:
+def _fine_bound(query: SlidingQuery, window: Array, low: Array, high: Array, mean: float, scale: float) -> float:
     """The greater of LB_Improved, and LB_Keogh with the envelope on the window's side."""
     improved = swapped = 0.0
     for i in range(len(query.points)):
         x = query.points[i], query.low[i], query.high[i], query.highest_low[i], query.lowest_high[i]
-        y = (window[i] - mean) * scale, (-negated_low[i] - mean) * scale, (high[i] - mean) * scale
+        y = (window[i] - mean) * scale, (low[i] - mean) * scale, (high[i] - mean) * scale
         first, second = _improved_excesses(x, y)
         improved += first**2 + second**2
         swapped += _outside(x[0], y[1], y[2]) ** 2
@@ -130,31 +122,51 @@ def _settle_untrusted(query: SlidingQuery, values: Array, scales: Array, bounds:
 
 
 @helper
+def _envelope(envelopes: Envelopes, values: Array, runs: Array) -> None:
+    """Leaves its lower side in runs[0], and its upper side in runs[1]."""
+    address, first, last, starts, lengths, tails, sides = envelopes
+    lengths[0] = len(values)
+    call(address, ((values, starts, lengths, 1, 1), 1, first, last, 0, len(values), tails, sides, lengths[1:]))
+    low, high = runs[0], runs[1]
+    for i in range(len(values)):
+        low[i], high[i] = sides[2 * i], sides[2 * i + 1]
+
+
+@helper
 def _refine(
     query: SlidingQuery,
+    envelopes: Envelopes,
     centred: Array,
-    means: Array,
-    scales: Array,
+    moments: tuple[Array, Array],
     bounds: Array,
     room: Array,
     runs: Array,
     stop: Array,
 ) -> None:
-    negated_low = runs[_upper_envelope(centred, -1.0, query.radius, runs)]
-    high = runs[2 + _upper_envelope(centred, 1.0, query.radius, runs[2:])]
-    for i in range(len(bounds)):
-        if bounds[i] <= room[i] and scales[i] > 0 and not stop[0]:
-            fine = _fine_bound(query, centred[i:], negated_low[i:], high[i:], means[i], scales[i])
-            bounds[i] = _higher(fine, bounds[i])
+    """Takes the windows that are still hopeful in clusters, each of which shares an envelope."""
+    (means, scales), length, first = moments, len(query.points), 0
+    while first < len(bounds):
+        if bounds[first] <= room[first]:
+            last = after = first
+            while after < min(len(bounds), last + length):
+                last, after = after if bounds[after] <= room[after] else last, after + 1
+            _envelope(envelopes, centred[first : last + length], runs)
+            for i in range(first, last + 1):
+                if bounds[i] <= room[i] and scales[i] > 0 and not stop[0]:
+                    low, high = runs[0, i - first :], runs[1, i - first :]
+                    bounds[i] = _higher(_fine_bound(query, centred[i:], low, high, means[i], scales[i]), bounds[i])
+            first = after - 1
+        first += 1
 
 
 @partial(kernel, calls=outside)
-def add_bounds(query: SlidingQuery, values: Array, limit: float, totals: Array, stop: Array) -> None:
+def add_bounds(
+    query: SlidingQuery, envelopes: Envelopes, block: int, values: Array, limit: float, totals: Array, stop: Array
+) -> None:
     """Adds one channel's bound to each window's total. Only totals still within `limit` get the finer bound,
     and none once `stop[0]` is set."""
     length = len(query.points)
-    block = min(len(totals), max(_BLOCK, 4 * length))
-    scratch = np.empty((9, block + length + 2 * query.radius))
+    scratch = np.empty((8, block + length))
     for first in range(0, len(totals), block):
         count = min(block, len(totals) - first)
         part, own = values[first : first + count + length - 1], totals[first : first + count]
@@ -171,6 +183,6 @@ def add_bounds(query: SlidingQuery, values: Array, limit: float, totals: Array, 
         if untrusted:
             _settle_untrusted(query, part, scales, bounds)
         if hopeful:
-            _refine(query, centred, means, scales, bounds, room, runs, stop)
+            _refine(query, envelopes, centred, (means, scales), bounds, room, runs, stop)
         for i in range(count):
             own[i] += bounds[i]
