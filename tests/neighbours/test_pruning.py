@@ -87,6 +87,16 @@ def test_no_bound_exceeds_the_computed_distance(metric, options, series, window)
             assert (tile.compute(stage, None, None) <= distances).all(), stage.kind
 
 
+@pytest.mark.parametrize("band", range(9))
+def test_a_coarse_window_reaches_every_jump_that_the_band_does(monkeypatch, band):
+    prune_small_jobs(monkeypatch)
+    for n, m in (24, 24), (24, 27), (31, 24), (27, 32):
+        job = checked_job(np.tri(n), np.tri(m), "dtw", {"device": "cpu", "band": band, "dtype": "float32"})
+        tile = stages.Stages(job, job.load(job.x), job.load(job.y))
+        bounds = [tile.compute(stage, None, None) for stage in tile.bounds(job.greatest)]
+        assert (bounds <= tile.compute(tile.exact, None, None)).all()
+
+
 def test_the_screen_is_tight_and_a_coarse_table_can_be_exact():
     X = np.random.default_rng(0).integers(5, size=(9, 1)).repeat(24, axis=1) * 1.1
     job = checked_job(X, X, "dtw", {"device": "cpu"})

@@ -30,7 +30,10 @@ class DeviceNearest(Nearest):
         # Uploads need no kernel to be compiled, and take no longer than the download of the result.
         self.cutoffs, self._distances = engine.xp.asarray(cutoffs), engine.xp.asarray(cutoffs[:, None].repeat(k, 1))
         self._indices = engine.xp.asarray(np.full((len(cutoffs), k), NOBODY, np.int64))
-        self._kernel = Kernel("selection", (self._variant, self._fits_in_shared_memory), self._merge)
+
+    @property
+    def _kernel(self) -> Kernel:
+        return Kernel("selection", (self._variant, self._fits_in_shared_memory), self._merge)
 
     @property
     def _fits_in_shared_memory(self) -> bool:
