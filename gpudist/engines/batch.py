@@ -16,6 +16,13 @@ class Batch(NamedTuple):
     shortest: int  # bounds on `lengths`, known without asking the device
     longest: int
 
+    @classmethod
+    def of(cls, series: list[Array]) -> "Batch":
+        """A batch on the host that holds copies of these series. It launches no kernel to fetch them from a GPU."""
+        lengths = np.array([len(points) for points in series], np.int32)
+        values, starts = np.concatenate(list(map(to_host, series))), lengths.cumsum(dtype=np.int64) - lengths
+        return cls(values, starts, lengths, int(lengths.min()), int(lengths.max()))
+
     @property
     def size(self) -> int:
         return len(self.starts)

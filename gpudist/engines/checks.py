@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -260,12 +260,10 @@ class Checker:
 
     def _fetch(self, kernel: Kernel, batch: Batch, indices: np.ndarray) -> Batch:
         """A copy of some series on the host. It launches nothing, so there is nothing more to compile or to trust."""
-        series = [to_host(batch.take(slice(index, index + 1)).series()[0]) for index in indices.tolist()]
-        lengths = np.array([len(points) for points in series], np.int32)
-        if lengths.min() < batch.shortest or lengths.max() > batch.longest:
+        series = [batch.take(slice(index, index + 1)).series()[0] for index in indices.tolist()]
+        if (copy := Batch.of(series)).shortest < batch.shortest or copy.longest > batch.longest:
             raise self.history.failure(f"gave a wrong result while preparing series for the kernel {kernel.name}")
-        starts = np.cumsum(lengths, dtype=np.int64) - lengths
-        return Batch(np.concatenate(series), starts, lengths, int(lengths.min()), int(lengths.max()))
+        return copy
 
 
 def _is_too_long(spec: TableSpec, x: Batch, y: Batch) -> bool:
@@ -288,6 +286,14 @@ def _cut_short(spec: TableSpec, x: Batch, y: Batch, count: int) -> tuple[TableSp
         return last._replace(lengths=lengths, shortest=min(batch.shortest, most), longest=most)
 
     return spec, beginnings(x), beginnings(y)
+
+
+def same_arrays(found: Iterable[np.ndarray], expected: Iterable[np.ndarray]) -> bool:
+    """Raises WrongResultError unless each array equals its counterpart, with NaN equal to NaN."""
+    for ours, theirs in zip(found, expected, strict=True):
+        if (differs := (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))).any():
+            raise WrongResultError(ours[differs][0], theirs[differs][0])
+    return True
 
 
 def _same_distances(found: np.ndarray, expected: np.ndarray, spec: Spec, x: Batch, y: Batch) -> bool:
@@ -322,10 +328,7 @@ def _last_points(spec: GradientSpec, values: Array, shape: np.ndarray, kept: np.
 def _same_gradients(found: list[np.ndarray], on_cpu: Gradients) -> bool:
     if not np.isfinite(found[0]).any() and not np.isfinite(on_cpu.distances).any():
         return False
-    for ours, expected in zip(found, on_cpu, strict=True):
-        if (differs := (ours != expected) & ~(np.isnan(ours) & np.isnan(expected))).any():
-            raise WrongResultError(ours[differs][0], expected[differs][0])
-    return bool(on_cpu.x.any())
+    return same_arrays(found, on_cpu) and bool(on_cpu.x.any())
 
 
 def _same_paths(found: list[tuple[float, np.ndarray]], on_cpu: Paths) -> bool:
@@ -342,7 +345,4 @@ def _same_paths(found: list[tuple[float, np.ndarray]], on_cpu: Paths) -> bool:
 
 def _same_scans(found: Scan, spec: TableSpec, x: Batch, y: Batch, columns: np.ndarray, finds_starts: bool) -> bool:
     expected = CpuEngine(1).scan(spec, x, y, columns, finds_starts=finds_starts)
-    for ours, theirs in zip(found, expected, strict=True):
-        if (differs := ours != theirs).any():
-            raise WrongResultError(ours[differs][0], theirs[differs][0])
-    return bool(expected.columns.any())
+    return same_arrays(found, expected) and bool(expected.columns.any())

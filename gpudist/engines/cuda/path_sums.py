@@ -7,7 +7,7 @@ import numpy as np
 
 from gpudist.core.arrays import Array, module_of, to_host
 from gpudist.engines.batch import Batch
-from gpudist.engines.checks import Kernel, WrongResultError
+from gpudist.engines.checks import Kernel, same_arrays
 from gpudist.engines.cuda.costs import ceil_div
 from gpudist.engines.cuda.launch import launch
 from gpudist.engines.cuda.paths import PaddedPaths
@@ -28,8 +28,8 @@ def path_sums(
         few, some = pieces[0].first(CHECKED_PAIRS), slice(min(CHECKED_PAIRS, len(pieces[0].distances)))
         _, found = checker.run(kernel, [few], x.take(some), y.take(some), digits, weights)
         _, cells, offsets = PaddedPaths(*map(to_host, few)).packed()
-        sides = _on_host(x.take(some)), y.take(some).on_host()
-        checker.submit(kernel, _same, found, sums_along(cells, offsets, *sides, digits, to_host(weights)))
+        sides = Batch.of(x.take(some).series()), y.take(some).on_host()
+        checker.submit(kernel, same_arrays, found, sums_along(cells, offsets, *sides, digits, to_host(weights)))
     return checker.run(kernel, pieces, x, y, digits, weights)
 
 
@@ -54,16 +54,3 @@ def _run(
         first += pairs
     sums, counts, rest = np.split(results.get(), [size, size + groups])
     return rest.view(x.values.dtype)[: x.size], DigitSums(sums.reshape(shape).astype(np.float64), counts)
-
-
-def _on_host(batch: Batch) -> Batch:
-    """Only its own series, since `values` may be a whole collection."""
-    lengths, values = to_host(batch.lengths), np.concatenate([to_host(series) for series in batch.series()])
-    return batch._replace(values=values, starts=lengths.cumsum() - lengths, lengths=lengths)
-
-
-def _same(found: DigitSums, expected: DigitSums) -> bool:
-    for own, other in zip(found, expected, strict=True):
-        if (wrong := own != other).any():
-            raise WrongResultError(own[wrong][0], other[wrong][0])
-    return True

@@ -71,11 +71,28 @@ def rows_before(d: Any, window: Any, n: Any, m: Any, wholly: bool) -> Any:
     return int32(low)
 
 
+@device_function
+def _layout(n: Any, m: Any, lowest: Any, highest: Any) -> Any:
+    count = count_slots(lowest, highest)
+    return (int32(n), int32(m), int32(lowest), int32(highest), int32(count >> 1)), int32(count)
+
+
+@device_function
+def _last_cell(slots: Array, p: Any, shape: Any) -> Any:
+    n, m, lowest, _, half = shape
+    return slots[place(m - n, lowest, half)], n - 1, m - 1
+
+
 @cache
 def general_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
-    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
     sweep = _itakura_sweep(rule, dtype) if itakura else _band_sweep(rule, dtype)
-    finish = finish_function(rule.finish, dtype)
+    return kernel_around(rule, dtype, in_shared_memory, sweep, _last_cell, _layout)
+
+
+def kernel_around(rule: Rule, dtype: np.dtype, in_shared_memory: bool, sweep: Any, best_end: Any, layout: Any) -> Any:
+    """The kernel that takes a tile's pairs through three device functions, such as those of `pattern_sweep`."""
+    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
+    finish, has_corner = finish_function(rule.finish, dtype), not rule.is_general
 
     def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, share: Any, scratch: Array, out: Array) -> None:
         """xs and ys are (values, starts, lengths). No columns means paired. `share` is a Share of launch.py."""
@@ -88,18 +105,18 @@ def general_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory:
             a, b = (pair // columns, pair % columns) if columns else (pair, pair)
             x, n = xs[0][xs[1][a] * x_features :], xs[2][a]
             y, m = ys[0][ys[1][b] * y_features :], ys[2][b]
-            least, greatest = diagonals(window[0], window[1], window[2], int64(n), int64(m))
-            lowest, highest, half = int32(least), int32(greatest), int32(count_slots(least, greatest) >> 1)
-            corner, steps = place(0, lowest, half), n + m - 1
+            lowest, highest = diagonals(window[0], window[1], window[2], int64(n), int64(m))
+            (shape, count), steps = layout(int64(n), int64(m), lowest, highest), n + m - 1
             if first_step >= steps:
                 continue
             if first_step == 0:
-                for at in range(cuda.threadIdx.x, 2 * half, cuda.blockDim.x):
+                corner = place(0, lowest, count >> 1) if has_corner else -1  # the slot of D(-1, -1)
+                for at in range(cuda.threadIdx.x, count, cuda.blockDim.x):
                     slots[uint32(at)] = real(0) if at == corner else real(np.inf)
             cuda.syncthreads()
-            sweep(slots, x, y, p, window, (n, m, lowest, highest, half), int32(first_step), int32(min(end_step, steps)))
+            sweep(slots, x, y, p, window, shape, int32(first_step), int32(min(end_step, steps)))
             if cuda.threadIdx.x == 0 and end_step >= steps:
-                out[pair] = finish(slots[place(m - n, lowest, half)], real(n), real(m), p)
+                out[pair] = finish(best_end(slots, p, shape)[0], real(n), real(m), p)
             cuda.syncthreads()
 
     return cuda.jit(general)

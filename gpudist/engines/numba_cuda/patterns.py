@@ -14,7 +14,7 @@ from numpy import int32, int64, uint32
 
 from gpudist.core.arrays import Array
 from gpudist.engines.numba_cuda.functions import device_function, finish_function, layers_function
-from gpudist.engines.numba_cuda.kernel import diagonals, itakura_span
+from gpudist.engines.numba_cuda.kernel import itakura_span, kernel_around
 from gpudist.engines.numba_cuda.library import cuda
 from gpudist.rules.rule import Rule
 
@@ -111,31 +111,4 @@ def pattern_sweep(rule: Rule, dtype: np.dtype, itakura: bool) -> tuple[Any, Any,
 
 @cache
 def pattern_kernel(rule: Rule, dtype: np.dtype, itakura: bool, in_shared_memory: bool) -> Any:
-    real, x_features, y_features = dtype.type, rule.x_features, rule.y_features
-    (sweep, best_end, layout), finish = pattern_sweep(rule, dtype, itakura), finish_function(rule.finish, dtype)
-
-    def general(xs: Any, ys: Any, p: Any, window: Any, columns: int, share: Any, scratch: Array, out: Array) -> None:
-        """It takes the arguments of `kernel.general_kernel`."""
-        first_pair, end_pair, blocks, first_step, end_step = share
-        block = cuda.blockIdx.x
-        if block >= blocks:
-            return
-        slots = cuda.shared.array(0, dtype) if in_shared_memory else scratch[block * (len(scratch) // blocks) :]
-        for pair in range(first_pair + block, end_pair, blocks):
-            a, b = (pair // columns, pair % columns) if columns else (pair, pair)
-            x, n = xs[0][xs[1][a] * x_features :], int64(xs[2][a])
-            y, m = ys[0][ys[1][b] * y_features :], int64(ys[2][b])
-            lowest, highest = diagonals(window[0], window[1], window[2], n, m)
-            (shape, slot_count), steps = layout(n, m, lowest, highest), n + m - 1
-            if first_step >= steps:
-                continue
-            if first_step == 0:
-                for slot in range(cuda.threadIdx.x, slot_count, cuda.blockDim.x):
-                    slots[uint32(slot)] = real(np.inf)
-            cuda.syncthreads()
-            sweep(slots, x, y, p, window, shape, first_step, min(end_step, steps))
-            if cuda.threadIdx.x == 0 and end_step >= steps:
-                out[pair] = finish(best_end(slots, p, shape)[0], real(n), real(m), p)
-            cuda.syncthreads()
-
-    return cuda.jit(general)
+    return kernel_around(rule, dtype, in_shared_memory, *pattern_sweep(rule, dtype, itakura))

@@ -11,6 +11,9 @@ from gpudist.engines.cpu.codegen.values import Integer, Memory, Operand
 from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
 
+# With more features than this, a slab's points of x cannot stay in registers, and are read where they are used.
+_MOST_HELD_FEATURES = 2
+
 
 class Lookup:
     """A point whose features are fetched when a formula reads them."""
@@ -53,6 +56,16 @@ class RuleCode:
             for r, of_pair in enumerate(found):
                 of_pair[name] = totals[r]
         return found
+
+    def held(self, x: Sequence[Memory]) -> Sequence[Any]:
+        """A slab's points of x, loaded into registers if they fit there."""
+        features = range(self.rule.x_features)
+        return x if len(features) > _MOST_HELD_FEATURES else [[point[k] for k in features] for point in x]
+
+    def column_inputs(self, x: Sequence[Memory], held: Sequence[Any], y: Memory) -> list[dict[str, Any]]:
+        """What each cell in one column of a slab reads from the two series. `held` is `held(x)`, and y is one point."""
+        y_point = y if self.rule.fold else [y[feature] for feature in range(self.rule.y_features)]
+        return [{"x": point, "y": y_point, **totals} for point, totals in zip(held, self.totals(x, [y]), strict=True)]
 
     def border(self, formula: Expression, point: Any, before: ir.Value) -> ir.Value:
         """A cell of either border, from its own point and the border's cell before it."""

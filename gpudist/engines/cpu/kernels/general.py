@@ -18,7 +18,6 @@ from gpudist.rules.rule import Rule
 from gpudist.rules.steps import NEIGHBOURS, START, Source
 
 BEST_VECTORS = 3  # at the start of the scratch memory: the best end so far, as its score, its row and its column
-_MOST_HELD_FEATURES = 2  # with more, a slab's x points cannot stay in registers
 _MOST_SLAB_OPERATIONS = 200  # in one column; a costlier cell hides its own latency, and is slow to compile
 
 Keep = Callable[[Integer, Integer, ir.Value, Callable[[], Integer]], None]  # of i, j, D(i, j), and its move's writer
@@ -85,15 +84,8 @@ class GeneralSweep:
             self.code, rows[0] * features, (rows[-1] + 1 - rows[0]) * features, staged, len(rows) * features
         )
         x = [staged.after(r * features) for r in range(len(rows))]
-        held = x if features > _MOST_HELD_FEATURES else [[point[k] for k in range(features)] for point in x]
-
-        def of_column(j: Integer) -> list[dict[str, Any]]:
-            y = self.group.y.after(j * y_features)
-            y_point = y if self.rule.fold else [y[feature] for feature in range(y_features)]
-            totals = self.formulas.totals(x, [y])
-            return [{"x": x_point, "y": y_point, **totals[r]} for r, x_point in enumerate(held)]
-
-        return of_column
+        held = self.formulas.held(x)
+        return lambda j: self.formulas.column_inputs(x, held, self.group.y.after(j * y_features))
 
     def write(self, first: Integer | int, stop: Integer) -> None:
         """Sweeps rows first..stop - 1. Unless `stop` ends the table, they must be whole slabs."""

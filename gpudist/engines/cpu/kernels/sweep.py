@@ -13,8 +13,6 @@ from gpudist.engines.cpu.codegen.rule_code import RuleCode
 from gpudist.engines.cpu.codegen.values import Integer, Memory
 from gpudist.engines.cpu.kernels.group import ALL_HIGHEST, ALL_LOWEST, ANY_HIGHEST, ANY_LOWEST, Group, move_bits
 
-# With more features than this, a slab's x points cannot stay in registers, and are read where they are used.
-_MOST_HELD_FEATURES = 2
 # Beside a costlier cell, the tests at a window's edge cost little, so unrolling them away would only slow compilation.
 _MOST_UNROLLED_OPERATIONS = 12
 
@@ -89,19 +87,15 @@ class Sweep:
         meets, leaves = ((slab.first + r).at_least(begin).at_most(end) for r in (0, self.rows - 1))
         return [(begin, meets, False), (meets, leaves, None), (leaves, end, True)]
 
-    def _points(self, i: Integer, height: Integer) -> list[Any]:
+    def _points(self, i: Integer, height: Integer) -> Sequence[Any]:
         features, staged = self.rule.x_features, self.scratch.slab_points
         self.group.copy_x(self.code, i * features, height * features, staged, self.rows * features)
-        points = [staged.after(r * features) for r in range(self.rows)]
-        return points if features > _MOST_HELD_FEATURES else [[point[k] for k in range(features)] for point in points]
+        return self.formulas.held([staged.after(r * features) for r in range(self.rows)])
 
     def _column_inputs(self, slab: Slab, j: Integer) -> list[dict[str, Any]]:
-        """For each row, what its cell reads from the two series."""
         y = self.group.y.after(j * self.rule.y_features)
         x = [self.scratch.slab_points.after(r * self.rule.x_features) for r in range(self.rows)]
-        y_point = y if self.rule.fold else [y[feature] for feature in range(self.rule.y_features)]
-        totals = self.formulas.totals(x, [y])
-        return [{"x": x_point, "y": y_point, **totals[r]} for r, x_point in enumerate(slab.points)]
+        return self.formulas.column_inputs(x, slab.points, y)
 
     def _cell(self, i: Integer, j: Integer, tie_goes_left: bool | None = None, **inputs: Any) -> ir.Value:
         if self.rule.lagged:
