@@ -1,4 +1,9 @@
-"""Fast, exact distances between time series, with the same results on GPUs and CPUs."""
+"""Fast, exact distances between time series, with the same results on GPUs and CPUs.
+
+Start with `distance` for one pair, `cdist` for all pairs, `knn` for nearest neighbours, `align` for a warping path and
+`search` for a pattern in a long series. `metrics()` lists the measures, and `load` reads series from a file. The
+submodules `estimators`, `torch`, `datasets` and `vocabulary` load on first use.
+"""
 
 from importlib import import_module
 from types import ModuleType

@@ -1,6 +1,11 @@
 # Written by `python -m tools.stubs`. Do not edit it; after a merge conflict, run that again.
 # mypy: disable-error-code="overload-overlap"
-"""Fast, exact distances between time series, with the same results on GPUs and CPUs."""
+"""Fast, exact distances between time series, with the same results on GPUs and CPUs.
+
+Start with `distance` for one pair, `cdist` for all pairs, `knn` for nearest neighbours, `align` for a warping path and
+`search` for a pattern in a long series. `metrics()` lists the measures, and `load` reads series from a file. The
+submodules `estimators`, `torch`, `datasets` and `vocabulary` load on first use.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from gpudist import datasets as datasets, estimators as estimators, torch as torch, vocabulary as vocabulary
@@ -64,21 +69,21 @@ def align(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -132,21 +137,21 @@ def align(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -338,21 +343,21 @@ def align_paired(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -404,21 +409,21 @@ def align_paired(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -472,8 +477,8 @@ def barycenter(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For soft_dtw, soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
 
     Metrics:
@@ -514,8 +519,8 @@ def barycenter(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For soft_dtw, soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
 
     Metrics:
@@ -554,25 +559,24 @@ def best_band(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -634,27 +638,26 @@ def blocks(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -737,27 +740,26 @@ def cdist(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -839,27 +841,26 @@ def cdist(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -944,27 +945,26 @@ def crosscheck(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1038,27 +1038,26 @@ def distance(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1142,27 +1141,26 @@ def evaluate(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1234,7 +1232,7 @@ def fastdtw(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared').
-        root: take the square root of the summed squares. For dtw.
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw.
 
     >>> fastdtw([3, 5, 1, 3, 4, 2, 0], [2, 3, 4, 1, 0, 5], radius=0, cost="absolute").distance
     12.0
@@ -1264,7 +1262,7 @@ def fastdtw(
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
             'squared').
-        root: take the square root of the summed squares. For dtw.
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw.
 
     >>> fastdtw([3, 5, 1, 3, 4, 2, 0], [2, 3, 4, 1, 0, 5], radius=0, cost="absolute").distance
     12.0
@@ -1295,11 +1293,11 @@ def gradient(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), soft_dtw (default 'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw.
-        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw.
+        penalty: the price of a step off the diagonal. For soft_dtw, soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         options: the options of a measure from `define`.
@@ -1341,11 +1339,11 @@ def gradient(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), soft_dtw (default 'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw.
-        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw.
+        penalty: the price of a step off the diagonal. For soft_dtw, soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         options: the options of a measure from `define`.
@@ -1402,27 +1400,26 @@ def knn(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1505,27 +1502,26 @@ def knn(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1602,8 +1598,8 @@ def lower_bound(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), lcss, erp (default 'euclidean').
-        root: take the square root of the summed squares. For dtw.
+            'squared'); lcss; erp (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw.
         epsilon: points at most this far apart match. For lcss (required).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
 
@@ -1642,8 +1638,8 @@ def lower_bound(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), lcss, erp (default 'euclidean').
-        root: take the square root of the summed squares. For dtw.
+            'squared'); lcss; erp (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw.
         epsilon: points at most this far apart match. For lcss (required).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
 
@@ -1686,27 +1682,26 @@ def paired(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1784,27 +1779,26 @@ def paired(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1883,27 +1877,26 @@ def pdist(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -1975,27 +1968,26 @@ def pdist(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2074,27 +2066,26 @@ def profile(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2169,27 +2160,26 @@ def profile(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2284,27 +2274,26 @@ def search(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2382,27 +2371,26 @@ def search(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2480,27 +2468,26 @@ def search(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2578,27 +2565,26 @@ def search(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -2665,21 +2651,21 @@ def table(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -2732,21 +2718,21 @@ def table(
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
         cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0).
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0).
         c: the price of a split or a merge. For msm (default 1.0).
         nu: stiffness: the price of each sample by which matched points lie apart. For twe (default 0.001).
         g: how steeply a cost's weight rises away from the diagonal. For wdtw (default 0.05).
@@ -2809,27 +2795,26 @@ def within(
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).

@@ -34,8 +34,8 @@ class KMeans(_KMeans):
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For soft_dtw, soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
 
     Metrics:
@@ -72,8 +72,8 @@ class KMeans(_KMeans):
             channels_first: whether a series is (channels, time), and not (time, channels).
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-            penalty: the price of a step off the diagonal. For soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            penalty: the price of a step off the diagonal. For soft_dtw, soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
                 soft_dtw_divergence (default 1.0).
 
         Metrics:
@@ -100,26 +100,25 @@ class KNeighborsClassifier(_KNeighborsClassifier):
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -195,26 +194,25 @@ class KNeighborsClassifier(_KNeighborsClassifier):
             channels_first: whether a series is (channels, time), and not (time, channels).
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-            cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-                'squared'), soft_dtw_divergence (default 'squared').
-            root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-                (default True), euclidean (default True).
-            epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+                soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+            root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+                ddtw, euclidean (default True).
+            epsilon: points at most this far apart match. For edr, lcss, swale (required).
             steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
                 asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
             open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
                 there; a pair has one number for x and one for y. For dtw (default False).
             open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
                 pair has one number for x and one for y. For dtw (default False).
-            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-                False), edr (default False).
+            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+                False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             reward: the score of a match. For swale (default 50.0).
-            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-                soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+                soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
                 soft_dtw_divergence (default 1.0).
             sigma: the width of the Gaussian kernel between two points. For gak (required).
             c: the price of a split or a merge. For msm (default 1.0).
@@ -272,26 +270,25 @@ class KNeighborsRegressor(_KNeighborsRegressor):
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -367,26 +364,25 @@ class KNeighborsRegressor(_KNeighborsRegressor):
             channels_first: whether a series is (channels, time), and not (time, channels).
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-            cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-                'squared'), soft_dtw_divergence (default 'squared').
-            root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-                (default True), euclidean (default True).
-            epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+                soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+            root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+                ddtw, euclidean (default True).
+            epsilon: points at most this far apart match. For edr, lcss, swale (required).
             steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
                 asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
             open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
                 there; a pair has one number for x and one for y. For dtw (default False).
             open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
                 pair has one number for x and one for y. For dtw (default False).
-            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-                False), edr (default False).
+            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+                False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             reward: the score of a match. For swale (default 50.0).
-            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-                soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+                soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
                 soft_dtw_divergence (default 1.0).
             sigma: the width of the Gaussian kernel between two points. For gak (required).
             c: the price of a split or a merge. For msm (default 1.0).
@@ -445,27 +441,26 @@ class KNeighborsTransformer(_KNeighborsTransformer):
         channels_first: whether a series is (channels, time), and not (time, channels).
         threads: how many CPU threads to use; by default, all that the process may.
         progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-            'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-            'squared'), soft_dtw_divergence (default 'squared').
-        root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-            (default True), euclidean (default True).
-        epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+        cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+            soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+        root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+            ddtw, euclidean (default True).
+        epsilon: points at most this far apart match. For edr, lcss, swale (required).
         steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
             asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
         open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
             there; a pair has one number for x and one for y. For dtw (default False).
         open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
             pair has one number for x and one for y. For dtw (default False).
-        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-            False), edr (default False).
+        per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+            False).
         gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
         p: the power of the norm. For minkowski (default 2.0).
         weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
         reward: the score of a match. For swale (default 50.0).
-        penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-            soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+        penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+            soft_dtw_divergence (default 0.0).
+        gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
             soft_dtw_divergence (default 1.0).
         sigma: the width of the Gaussian kernel between two points. For gak (required).
         c: the price of a split or a merge. For msm (default 1.0).
@@ -542,27 +537,26 @@ class KNeighborsTransformer(_KNeighborsTransformer):
             channels_first: whether a series is (channels, time), and not (time, channels).
             threads: how many CPU threads to use; by default, all that the process may.
             progress: whether long work shows a bar; by default, on a terminal or in a notebook.
-            cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw (default
-                'squared'), edr, erp (default 'euclidean'), lcss, swale, frechet (default 'euclidean'), soft_dtw (default
-                'squared'), soft_dtw_divergence (default 'squared').
-            root: take the square root of the summed squares. For dtw, wdtw (default True), adtw (default True), ddtw
-                (default True), euclidean (default True).
-            epsilon: points at most this far apart match. For edr (required), lcss (required), swale (required).
+            cost: the distance between two points: squared, absolute, euclidean, cosine, haversine. For dtw, soft_dtw,
+                soft_dtw_divergence (default 'squared'); edr, lcss, swale; erp, frechet (default 'euclidean').
+            root: take the square root of the summed squares; on by default under the squared cost. For dtw; wdtw, adtw,
+                ddtw, euclidean (default True).
+            epsilon: points at most this far apart match. For edr, lcss, swale (required).
             steps: the moves of a path: symmetric1, symmetric2, asymmetric, symmetricP05, symmetricP1, symmetricP2,
                 asymmetricP1, monotonic, or in Python a Steps. For dtw (default 'symmetric1').
             open_begin: True lets a path start at any point of y; a number lets that many points of x or y go unmatched
                 there; a pair has one number for x and one for y. For dtw (default False).
             open_end: True lets a path end at any point of y; a number lets that many points of x or y go unmatched there; a
                 pair has one number for x and one for y. For dtw (default False).
-            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw (default
-                False), edr (default False).
+            per_length: divide by the step pattern's divisor, usually n + m, or in edr by max(n, m). For dtw, edr (default
+                False).
             gap: the value that a skipped point is measured against; one, or one for each channel. For erp.
             p: the power of the norm. For minkowski (default 2.0).
             weights: a weight for each point of a series. For euclidean, manhattan, chebyshev, minkowski.
             reward: the score of a match. For swale (default 50.0).
-            penalty: the price of a step off the diagonal. For swale (default 8.0), twe (default 1.0), adtw (default 1.0),
-                soft_dtw (default 0.0), soft_dtw_divergence (default 0.0).
-            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw (default 1.0),
+            penalty: the price of a step off the diagonal. For swale (default 8.0); twe, adtw (default 1.0); soft_dtw,
+                soft_dtw_divergence (default 0.0).
+            gamma: how soft the minimum over paths is, in units of the cost; near 0 it is DTW's. For soft_dtw,
                 soft_dtw_divergence (default 1.0).
             sigma: the width of the Gaussian kernel between two points. For gak (required).
             c: the price of a split or a merge. For msm (default 1.0).

@@ -113,7 +113,7 @@ _not_negative = partial(real_number, least=0)
 
 OPTIONS = {
     "cost": _choice(COSTS, "the distance between two points"),
-    "root": Option(flag, bool, "take the square root of the summed squares"),
+    "root": Option(flag, bool, "take the square root of the summed squares; on by default under the squared cost"),
     "epsilon": Option(_not_negative, float, "points at most this far apart match"),
     "steps": Option(
         checked_steps,

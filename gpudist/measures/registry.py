@@ -70,19 +70,18 @@ def metrics() -> dict[str, Metric]:
 
 
 def takers(option: str, among: Iterable[str], show: Callable[[Any], str] = repr) -> str:
-    """The measures that take an option, each with its default as `show` writes it.
+    """The measures that take an option, grouped by its default as `show` writes it.
 
-    >>> takers("penalty", ["dtw", "adtw"]), takers("epsilon", ["edr"])
-    ('adtw (default 1.0)', 'edr (required)')
+    >>> takers("penalty", ["dtw", "adtw", "swale", "twe"]), takers("epsilon", ["edr"])
+    ('adtw, twe (default 1.0); swale (default 8.0)', 'edr (required)')
     """
-
-    def described(name: str) -> str:
-        default = METRICS[name].defaults[option]
-        if default is inspect.Parameter.empty:
-            return f"{name} (required)"
-        return name if default is None else f"{name} (default {show(default)})"
-
-    return ", ".join([described(name) for name in among if option in METRICS[name].defaults])
+    by_note: dict[str, list[str]] = {}
+    for name in among:
+        if option in METRICS[name].defaults:
+            default = METRICS[name].defaults[option]
+            note = "required" if default is inspect.Parameter.empty else f"default {show(default)}"
+            by_note.setdefault("" if default is None else f" ({note})", []).append(name)
+    return "; ".join(", ".join(names) + note for note, names in by_note.items())
 
 
 def lookup(metric: Any) -> Measure:

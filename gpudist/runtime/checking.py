@@ -72,7 +72,7 @@ def checked_job(
     client: Any = None,
     y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes,
 ) -> Job:
-    """`checked_input`, then `job_for`."""
+    """Checks a call's input with `checked_input`, and then chooses its engine with `job_for`."""
     client = client if client is None else _dask_client(client)
     checked = checked_input(X, Y, metric, options, single=single, paired=paired, y_magnitudes=y_magnitudes)
     return job_for(checked, paired=paired, repeats=repeats, small_kernels=small_kernels, client=client)
