@@ -62,7 +62,15 @@ def gradient(X: CollectionLike, Y: CollectionLike | None = None, metric: str = "
     for name in PATTERN_OPTIONS:
         if options.get(name) is not None:
             raise TypeError(f"gradient has no option {name!r}: it takes the usual three steps, from corner to corner")
-    return _in_costs(X, metric, options) if Y is None else _in_series(X, Y, metric, options)
+    if Y is not None:
+        return _in_series(X, Y, metric, options)
+    costs, shapes = intake.cost_matrices("X", X)
+    distances, visits = in_costs(costs, shapes, metric, options)
+    if intake.holds_series_apart(X):
+        matrices: Any = [visits.series(k).reshape(shape) for k, shape in enumerate(shapes.tolist())]
+    else:
+        matrices = visits.values.reshape(len(shapes), *shapes[0].tolist())
+    return Gradient(distances, matrices, None)  # type: ignore[arg-type]
 
 
 def _in_series(X: Any, Y: Any, metric: str, options: dict[str, Any]) -> Gradient:
@@ -84,8 +92,8 @@ def _in_series(X: Any, Y: Any, metric: str, options: dict[str, Any]) -> Gradient
         return Gradient(distances, _shaped(x, job.x, X, channels_first), _shaped(y, job.y, Y, channels_first))
 
 
-def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
-    costs, shapes = intake.cost_matrices("X", C)
+def in_costs(costs: Collection, shapes: np.ndarray, metric: str, options: dict[str, Any]) -> tuple[Array, Collection]:
+    """The distances of what `intake.cost_matrices` gives, and their gradients, laid out like the costs."""
     for name in _OPTIONS_OF_SERIES:
         if options.get(name) is not None:
             raise TypeError(f"{name} applies to series, but without Y, X is read as matrices of costs")
@@ -95,8 +103,9 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
     checked = checked_input(next(zeros), next(zeros), metric, options, paired=True)
     if checked.traced.record.divergence:
         raise ValueError(f"{metric} compares each series with itself too, so it needs the series: pass X and Y")
-    with device_of(costs.values):
-        check_costs(costs, shapes, dtype)
+    if not costs.skips_checks:
+        with device_of(costs.values):
+            check_costs(costs, shapes, dtype)
     resident = costs.values if on_gpu(costs.values) else None
     job = job_for(replace(checked, resident=resident, may_overflow=False), paired=True, small_kernels=_KERNELS)
     spec, xp = _spec(job, reads_costs=True), job.engine.xp
@@ -107,12 +116,9 @@ def _in_costs(C: Any, metric: str, options: dict[str, Any]) -> Gradient:
         return job.engine.gradients(spec, shapes[span], batch, batch)
 
     distances, visits = _collected(job, shapes, (costs,), compute)
-    _refuse_overflow(to_host(distances), costs, shapes, dtype)
-    if not intake.holds_series_apart(C):
-        return Gradient(distances, visits.reshape(len(shapes), *shapes[0].tolist()), None)  # type: ignore[arg-type]
-    flat = replace(costs, values=visits)
-    matrices = [flat.series(k).reshape(shape) for k, shape in enumerate(shapes.tolist())]
-    return Gradient(distances, matrices, None)  # type: ignore[arg-type]
+    if not costs.skips_checks:
+        _refuse_overflow(to_host(distances), costs, shapes, dtype)
+    return distances, replace(costs, values=visits)
 
 
 def _refuse_overflow(distances: np.ndarray, costs: Collection, shapes: np.ndarray, dtype: np.dtype) -> None:

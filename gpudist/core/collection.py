@@ -21,6 +21,7 @@ class Collection:
     single: bool = False  # the caller gave one series, not a collection
     first: int = 0  # the caller's index of series 0, for messages
     headings: tuple[object, ...] | None = None  # of the channels, where the caller's object had them
+    skips_checks: bool = False  # its maker vouches for the values, and takes results that overflow as they come
 
     @classmethod
     def of_lengths(cls, name: str, values: Array, lengths: np.ndarray) -> "Collection":

@@ -23,6 +23,8 @@ from gpudist.rules.tracer import Tracer
 # slow. Even over 2 ** 16 rows, what is dropped stays below one rounding of 1.
 _FEWEST_VISITS = {np.dtype(np.float32): 2.0**-42, np.dtype(np.float64): 2.0**-72}
 
+COSTS_WITH_GRADIENTS = ("squared", "absolute", "euclidean", "cosine")
+
 _TOTAL, _VALUE, _GIVEN = Term("total"), Term("value"), Term("diag")
 _DIFFERENCE = Term("x", literal=0) - Term("y", literal=0)
 _SIGN = select(_DIFFERENCE <= 0, select(_DIFFERENCE >= 0, 0, -1), 1)
@@ -124,7 +126,7 @@ def _cost_parts(cost: str, space: Space) -> CostParts:
         return CostParts(squares, sqrt(_TOTAL), _slope_of_root(_TOTAL, 1.0))
     if cost == "cosine":
         return CostParts(squares, _TOTAL * 0.5, more_features=1, per_total=0.5)
-    raise ValueError(f"cost={cost!r} has no gradient here; take squared, absolute, euclidean or cosine")
+    raise ValueError(f"cost={cost!r} has no gradient here; choose from {', '.join(COSTS_WITH_GRADIENTS)}")
 
 
 def _slope_of_root(number: Term, factor: float) -> Term:

@@ -181,6 +181,8 @@ def check_values(
     x: Collection, y: Collection, traced: Traced, y_magnitudes: Callable[[Collection], Magnitudes] = finite_magnitudes
 ) -> tuple[float, bool]:
     """Raises unless the dtype can hold each cell's arithmetic. Gives a Job's `greatest` and `may_overflow`."""
+    if x.skips_checks and y.skips_checks:
+        return math.inf, False
     record, (channels, dtype) = traced.record, traced.space
     limits, least, greatest = RANGES[dtype], math.inf, 0.0
     for series in (x,) if y is x else (x, y):

@@ -1,21 +1,28 @@
 """Brings a caller's tensors and options into the one form that the operators take."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 from torch.nn.functional import pad
-from torch.nn.utils.rnn import pad_sequence
 
 from gpudist.core.scalars import flag, one_of
-from gpudist.measures.options import PATTERN_OPTIONS
-from gpudist.measures.registry import WITH_GRADIENTS
+from gpudist.measures.derivatives import COSTS_WITH_GRADIENTS
+from gpudist.measures.options import PATTERN_OPTIONS, SHARED_OPTIONS
+from gpudist.measures.registry import METRICS, WITH_GRADIENTS
+from gpudist.runtime.checking import check_option_names, refuse_metric_as_y
 from gpudist.torch import operators
 
 Series: TypeAlias = Tensor | Sequence[Tensor]
 Lengths: TypeAlias = Tensor | Sequence[int] | None
+
+_OPTIONS_OF = {
+    metric: [name for name in (*METRICS[metric].defaults, *SHARED_OPTIONS) if name not in ("dtype", *PATTERN_OPTIONS)]
+    for metric in WITH_GRADIENTS
+}
 
 
 def paired(
@@ -34,17 +41,24 @@ def paired(
         X: a tensor of shape (batch, time) or (batch, time, channels), or a list of series of any lengths.
         Y: as many series. Without it, X holds matrices of costs: (batch, n, m), or a list.
         metric: "soft_dtw", "soft_dtw_divergence", "gak" or "dtw".
-        x_lengths: the length of each series of a padded X, or each matrix's rows. Padding is never read.
+        x_lengths: the length of each series of a padded X, or each matrix's rows. Padding may hold anything.
         y_lengths: the same for Y, or each matrix's columns.
         channels_first: whether series with channels are (channels, time).
         options: those of `gpudist.gradient`, such as `gamma`, `band` and `cost`, but not `dtype`.
     """
-    settings = _encoded(metric, options)
+    refuse_metric_as_y("paired", Y)
+    settings = encoded(metric, options)
     if Y is None:
         x, x_lengths, y_lengths = _matrices(X, x_lengths, y_lengths)
-        x, y = x.to(_working_dtype(x, x)), None
+        x, y = _working(x)[0], None
     else:
-        x, y, x_lengths, y_lengths = _two_batches(X, Y, x_lengths, y_lengths, channels_first)
+        (x, x_lengths), (y, y_lengths) = (
+            _batch("X", X, x_lengths, channels_first),
+            _batch("Y", Y, y_lengths, channels_first),
+        )
+        x, y = _working(x, y)
+    if not len(x) and (y is None or not len(y)):
+        return _totals(x) if y is None else _totals(x) + _totals(y)
     if y is None or (torch.is_grad_enabled() and (x.requires_grad or y.requires_grad)):
         return operators.paired_with_gradients(x, y, x_lengths, y_lengths, *settings)[0]
     return operators.paired(x, y, x_lengths, y_lengths, *settings)
@@ -61,14 +75,22 @@ def cdist(
     **options: Any,
 ) -> Tensor:
     """The distance of every series of X to every series of Y, which is X by default. The rest is as for `paired`."""
-    settings = _encoded(metric, options)
-    if Y is None and y_lengths is not None:
+    refuse_metric_as_y("cdist", Y)
+    settings = encoded(metric, options)
+    x, x_lengths = _batch("X", X, x_lengths, channels_first)
+    if Y is not None:
+        y, y_lengths = _batch("Y", Y, y_lengths, channels_first)
+        x, y = _working(x, y)
+    elif y_lengths is None:
+        x, y = _working(x)[0], None
+    else:
         raise ValueError("y_lengths needs Y")
-    sides = (X, X, x_lengths, x_lengths) if Y is None else (X, Y, x_lengths, y_lengths)
-    return operators.cdist(*_two_batches(*sides, channels_first), *settings)
+    if not len(x) or (y is not None and not len(y)):
+        return _totals(x)[:, None] + _totals(x if y is None else y)
+    return operators.cdist(x, y, x_lengths, y_lengths, *settings)
 
 
-def _encoded(metric: str, options: dict[str, Any]) -> tuple[str, list[Any]]:
+def encoded(metric: str, options: dict[str, Any]) -> tuple[str, list[Any]]:
     """The options as the operators take them. Numbers stay apart from text, since torch.compile may let them vary."""
     lines, numbers = [f"metric={one_of('metric', metric, WITH_GRADIENTS)}"], []
     for name, value in options.items():
@@ -78,6 +100,10 @@ def _encoded(metric: str, options: dict[str, Any]) -> tuple[str, list[Any]]:
             raise TypeError("the tensors decide the dtype; convert them with .float() or .double()")
         if name in PATTERN_OPTIONS:
             raise TypeError(f"there is no gradient with the option {name!r}")
+        check_option_names(metric, [name], _OPTIONS_OF[metric])
+        if name == "cost" and value not in COSTS_WITH_GRADIENTS:
+            known = ", ".join(COSTS_WITH_GRADIENTS)
+            raise ValueError(f"cost={value!r} has no gradient here; choose from {known}, or pass matrices of costs")
         if isinstance(value, str):
             lines.append(f"{name}={value}")
         elif isinstance(value, (int, float, np.number, np.bool_)):
@@ -88,50 +114,50 @@ def _encoded(metric: str, options: dict[str, Any]) -> tuple[str, list[Any]]:
     return "\n".join(lines), numbers
 
 
-def _two_batches(
-    X: Series, Y: Series, x_lengths: Lengths, y_lengths: Lengths, channels_first: bool
-) -> tuple[Tensor, Tensor, Tensor | None, Tensor | None]:
-    channels_first = flag("channels_first", channels_first)
-    x, of_x = _batch("X", X, x_lengths, channels_first)
-    y, of_y = _batch("Y", Y, y_lengths, channels_first)
-    if x.device != y.device:
-        raise ValueError(f"X is on {x.device} and Y is on {y.device}; move one of them")
-    dtype = _working_dtype(x, y)
-    return x.to(dtype), y.to(dtype), of_x, of_y
-
-
 def _batch(name: str, series: Series, lengths: Lengths, channels_first: bool) -> tuple[Tensor, Tensor | None]:
     """A tensor of shape (batch, time, channels), and the series' lengths if it is padded."""
-    if not isinstance(series, Tensor):
+    channels_first = flag("channels_first", channels_first)
+    if not _is_dense(series):
         items = _listed(name, series, lengths is not None, (1, 2))
         items = [item[:, None] if item.ndim == 1 else item.T if channels_first else item for item in items]
         if any(item.shape[1] != items[0].shape[1] for item in items):
             raise ValueError(f"the series of {name} differ in their number of channels")
-        return pad_sequence(items, batch_first=True), _as_lengths([len(item) for item in items])
+        return _stacked(items), _as_lengths([len(item) for item in items])
     if series.ndim not in (2, 3):
         raise ValueError(f"{name} must be (batch, time) or (batch, time, channels), not shape {tuple(series.shape)}")
     return series[:, :, None] if series.ndim == 2 else series.mT if channels_first else series, _as_lengths(lengths)
 
 
 def _matrices(costs: Series, rows: Lengths, columns: Lengths) -> tuple[Tensor, Tensor | None, Tensor | None]:
-    if not isinstance(costs, Tensor):
+    if not _is_dense(costs):
         items = _listed("X", costs, rows is not None or columns is not None, (2,))
-        rows, columns = [item.shape[0] for item in items], [item.shape[1] for item in items]
-        costs = pad_sequence([pad(item, (0, max(columns) - item.shape[1])) for item in items], batch_first=True)
+        costs, rows, columns = _stacked(items), [item.shape[0] for item in items], [item.shape[1] for item in items]
     if costs.ndim != 3:
         raise ValueError(f"without Y, X must be matrices of costs, (batch, n, m), not shape {tuple(costs.shape)}")
     return costs, _as_lengths(rows), _as_lengths(columns)
 
 
+def _is_dense(value: Any) -> TypeGuard[Tensor]:
+    return isinstance(value, Tensor) and value.layout == torch.strided and not value.is_nested
+
+
 def _listed(name: str, items: Any, has_lengths: bool, axes: tuple[int, ...]) -> list[Tensor]:
-    if not isinstance(items, list | tuple) or not items or not all(isinstance(item, Tensor) for item in items):
-        raise TypeError(f"{name} must be a tensor, or a list of one or more tensors")
+    if not isinstance(items, list | tuple) or not items or not all(_is_dense(item) for item in items):
+        raise TypeError(f"{name} must be a dense tensor, or a list of one or more, not this {type(items).__name__}")
     if has_lengths:
         raise ValueError(f"{name} is a list, so it has its own lengths; lengths are for a padded tensor")
     for index, item in enumerate(items):
         if item.ndim not in axes:
             raise ValueError(f"item {index} of {name} has {item.ndim} axes, not {' or '.join(map(str, axes))}")
+        if not item.numel():
+            raise ValueError(f"item {index} of {name} is empty")
     return list(items)
+
+
+def _stacked(items: list[Tensor]) -> Tensor:
+    """Pads both axes. torch's `pad_sequence` keeps only the first dtype, and its backward pass takes quadratic time."""
+    n, m = max([item.shape[0] for item in items]), max([item.shape[1] for item in items])
+    return torch.stack([pad(item, (0, m - item.shape[1], 0, n - item.shape[0])) for item in _working(*items)])
 
 
 def _as_lengths(lengths: Lengths) -> Tensor | None:
@@ -139,8 +165,19 @@ def _as_lengths(lengths: Lengths) -> Tensor | None:
     return None if lengths is None else torch.as_tensor(lengths, device="cpu")
 
 
-def _working_dtype(x: Tensor, y: Tensor) -> torch.dtype:
-    """Half precision, as autocast gives it, cannot hold a sum of costs."""
-    if x.is_complex() or y.is_complex():
-        raise TypeError("complex tensors are not supported; pass torch.view_as_real(tensor)")
-    return torch.float64 if torch.float64 in (x.dtype, y.dtype) else torch.float32
+def _working(*tensors: Tensor) -> list[Tensor]:
+    """The tensors in one dtype, which is float32 at least. Autocast's half precision cannot hold a sum of costs."""
+    for tensor in tensors:
+        if tensor.device != tensors[0].device:
+            raise ValueError(f"the tensors are on {tensors[0].device} and on {tensor.device}; move them to one device")
+        if tensor.is_complex():
+            raise TypeError("complex tensors are not supported; pass torch.view_as_real(tensor)")
+        if unpack_dual(tensor).tangent is not None:  # torch would take an operator's derivative to be 0
+            raise NotImplementedError("gpudist.torch has no forward-mode derivatives; use backward()")
+    dtype = torch.float64 if any(tensor.dtype == torch.float64 for tensor in tensors) else torch.float32
+    return [tensor.to(dtype) for tensor in tensors]
+
+
+def _totals(batch: Tensor) -> Tensor:
+    """A number for each series. An empty result is made from these, so that autograd can pass through it."""
+    return batch.sum(dim=(1, 2))

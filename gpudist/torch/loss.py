@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from gpudist.core.scalars import flag, one_of
-from gpudist.torch.calls import Lengths, Series, paired
+from gpudist.torch.calls import Lengths, Series, encoded, paired
 
 
 class SoftDTWLoss(torch.nn.Module):
@@ -25,13 +25,17 @@ class SoftDTWLoss(torch.nn.Module):
             raise TypeError("SoftDTWLoss has no option 'normalize'; it is the divergence unless divergence=False")
         self.gamma, self.divergence, self.options = gamma, flag("divergence", divergence), options
         self.reduction = one_of("reduction", reduction, ("mean", "sum", "none"))
+        encoded(self._metric, {"gamma": gamma, **options})  # so that a wrong name shows here, not in the first step
+
+    @property
+    def _metric(self) -> str:
+        return "soft_dtw_divergence" if self.divergence else "soft_dtw"
 
     def forward(
         self, X: Series, Y: Series | None = None, x_lengths: Lengths = None, y_lengths: Lengths = None
     ) -> Tensor:
         """The arguments are those of `gpudist.torch.paired`. Matrices of costs need `divergence=False`."""
-        metric = "soft_dtw_divergence" if self.divergence else "soft_dtw"
-        losses = paired(X, Y, metric, x_lengths=x_lengths, y_lengths=y_lengths, gamma=self.gamma, **self.options)
+        losses = paired(X, Y, self._metric, x_lengths=x_lengths, y_lengths=y_lengths, gamma=self.gamma, **self.options)
         return losses.mean() if self.reduction == "mean" else losses.sum() if self.reduction == "sum" else losses
 
     def extra_repr(self) -> str:

@@ -17,7 +17,7 @@ _SECOND_DERIVATIVE = "gpudist.torch has first derivatives only, so its gradient 
 
 
 def _operator(function: Callable[..., Any]) -> Any:
-    # A CUDA graph cannot hold a step that waits for the GPU, as the checks do.
+    # A CUDA graph cannot hold a step that waits for the GPU, as the checks of results do.
     tags = [torch.Tag.cudagraph_unsafe]
     return torch.library.custom_op(f"gpudist::{function.__name__}", function, mutates_args=(), tags=tags)
 
@@ -85,20 +85,25 @@ paired_with_gradients.register_autograd(_paired_backward, setup_context=_keep_gr
 
 @_operator
 def cdist(
-    x: Tensor, y: Tensor, x_lengths: Tensor | None, y_lengths: Tensor | None, names: str, numbers: Sequence[Number]
+    x: Tensor,
+    y: Tensor | None,
+    x_lengths: Tensor | None,
+    y_lengths: Tensor | None,
+    names: str,
+    numbers: Sequence[Number],
 ) -> Tensor:
     return _run(padded.cdist, names, numbers, x, y, x_lengths, y_lengths).contiguous()
 
 
 @cdist.register_fake
-def _cdist_shape(x: Tensor, y: Tensor, *_: Any) -> Tensor:
-    return x.new_empty(x.shape[0], y.shape[0])
+def _cdist_shape(x: Tensor, y: Tensor | None, *_: Any) -> Tensor:
+    return x.new_empty(x.shape[0], (x if y is None else y).shape[0])
 
 
 @_operator
 def cdist_gradients(
     x: Tensor,
-    y: Tensor,
+    y: Tensor | None,
     x_lengths: Tensor | None,
     y_lengths: Tensor | None,
     names: str,
@@ -106,12 +111,13 @@ def cdist_gradients(
     upstream: Tensor,
 ) -> tuple[Tensor, Tensor]:
     """The gradients of all pairs would not fit in memory, so they wait until their weights are known."""
-    return _run(padded.gradient_of_matrix, names, numbers, x, y, x_lengths, y_lengths, upstream)
+    found = _run(padded.gradient_of_matrix, names, numbers, x, y, x_lengths, y_lengths, upstream)
+    return found[0], x.new_empty(0) if y is None else found[1]
 
 
 @cdist_gradients.register_fake
-def _cdist_gradients_shapes(x: Tensor, y: Tensor, *_: Any) -> tuple[Tensor, Tensor]:
-    return x.new_empty(x.shape), y.new_empty(y.shape)
+def _cdist_gradients_shapes(x: Tensor, y: Tensor | None, *_: Any) -> tuple[Tensor, Tensor]:
+    return x.new_empty(x.shape), x.new_empty(0 if y is None else y.shape)
 
 
 def _keep_inputs(ctx: Any, inputs: Any, output: Any) -> None:
@@ -120,7 +126,8 @@ def _keep_inputs(ctx: Any, inputs: Any, output: Any) -> None:
 
 
 def _cdist_backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-    return *cdist_gradients(*ctx.saved_tensors, *ctx.settings, upstream), None, None, None, None
+    of_x, of_y = cdist_gradients(*ctx.saved_tensors, *ctx.settings, upstream)
+    return of_x, of_y if ctx.needs_input_grad[1] else None, None, None, None, None
 
 
 def _refuse(*_: Any) -> None:

@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import gpudist as gd
+from gpudist import padded
 from gpudist.engines import checks
 from gpudist.runtime.fallback import plain_download
 from tests import host_gpu
@@ -55,6 +56,8 @@ CALLS = """
     gd.gradient(X, X[::-1]).x | gd.gradient(frames, frames[::-1], "dtw", cost="cosine").x | gd.gradient(frames).x
     gd.search(X[0], xp.asarray(long[0]), k=2, band=2) | gd.barycenter(X, max_iter=2)
     gd.search(X[0], xp.asarray(long[0]), any_length=True)
+    padded.gradient(frames, frames, lengths, None, soft) | padded.gradient_in_costs(frames, lengths, None, soft)
+    padded.gradient_of_matrix(frames, None, lengths, None, a[:3, :3], soft)
 """
 
 
@@ -86,6 +89,7 @@ def names(xp):
         "long": walks(5, [4100, 4100], dtype=np.float32),
         **{"gd": gd, "xp": xp, "host": host, "put": xp.ndarray.__setitem__, "pruning": pruning},
         "plain_download": plain_download,
+        **{"padded": padded, "lengths": np.array([9, 4, 6]), "soft": {"metric": "soft_dtw"}},
     }
 
 

@@ -55,6 +55,29 @@ def test_a_matrix_of_one_collection(normal):
     assert torch.autograd.gradcheck(lambda x: cdist(x, None, "soft_dtw_divergence", x_lengths=X_LENGTHS), normal(3, 5))
 
 
+def test_a_list_is_computed_in_its_widest_dtype(normal):
+    x, y = normal(2, 5), normal(2, 6)
+    assert paired([x[0].long(), x[1]], y)[1] == paired(x, y)[1]
+
+
+def test_an_empty_batch_gives_an_empty_result_inside_autograd(normal):
+    none, some = normal(0, 5, 2), normal(3, 6, 2)
+    results = paired(none, none), paired(none), cdist(none), cdist(none, some), cdist(some, none)
+    assert [result.shape for result in results] == [(0,), (0,), (0, 0), (0, 3), (3, 0)]
+    sum(result.sum() for result in results).backward()
+    assert not some.grad.any()
+
+
+def test_a_gradient_scaler_skips_a_step_whose_half_precision_overflowed(normal):
+    weight, x = normal(1, dtype=torch.float32), normal(3, 5, dtype=torch.float32).detach()
+    before, optimiser, scaler = weight.item(), torch.optim.SGD([weight], 0.1), torch.amp.GradScaler(x.device.type)
+    loss = SoftDTWLoss()((1e9 * weight * x).half(), x)
+    scaler.scale(loss).backward()
+    scaler.step(optimiser)
+    assert loss.isnan()
+    assert weight.item() == before
+
+
 def test_the_worked_example():
     x = torch.tensor([[0.0, 1, 2]], requires_grad=True)
     loss = SoftDTWLoss()(x, torch.tensor([[0, 2, 2, 1]]))
@@ -63,7 +86,7 @@ def test_the_worked_example():
     assert x.grad[0].tolist() == pytest.approx([0.388557, -1.386442, 1.538437], abs=1e-5)
 
 
-def test_lists_and_channels_first_match_padding_which_is_never_read(normal):
+def test_lists_and_channels_first_match_padding_which_may_hold_anything(normal):
     x, y = normal(3, 5, 2), normal(3, 6, 2)
     spoilt = x.masked_fill(torch.arange(5, device=x.device)[:, None] >= x.new_tensor(X_LENGTHS)[:, None, None], np.nan)
     results = [
@@ -111,7 +134,7 @@ def test_a_compiled_model_has_no_graph_break_and_follows_gamma(normal):
     loss = SoftDTWLoss(band=3)
 
     def model(x, y, lengths):
-        return loss(x.sin(), y, lengths) + cdist(x, y, "dtw").sum()
+        return loss(x.sin(), y, lengths) + cdist(x, y, "dtw").sum() + cdist(list(y)).sum()
 
     compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
     for loss.gamma, length in (1.0, 5), (0.5, 7), (0.25, 8):
@@ -129,6 +152,14 @@ def test_a_second_derivative_is_refused(normal, call):
         first.square().sum().backward()
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize("call", [paired, cdist])
+def test_forward_mode_is_refused_and_not_taken_for_zero(normal, call):
+    x = normal(2, 4).detach()
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(lambda y: call(x, y), (x + 1,), (x,))
+
+
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
@@ -137,12 +168,18 @@ def test_a_second_derivative_is_refused(normal, call):
         (lambda x: paired(list(x), x, x_lengths=X_LENGTHS), "has its own lengths"),
         (lambda x: paired(x[0], x[1]), r"must be \(batch, time\)"),
         (lambda x: paired(x), "matrices of costs"),
-        (lambda x: paired(x, x.detach().cpu().numpy()), "must be a tensor"),
+        (lambda x: paired(x, x.detach().cpu().numpy()), "must be a dense tensor"),
         (lambda x: paired(x, x, "erp"), "choose from dtw"),
         (lambda x: paired(x, x, gamma=x[0, 0]), "cannot be learnt"),
         (lambda x: paired(x, x, dtype="float32"), "tensors decide"),
         (lambda x: cdist(x, x, "dtw", open_end=True), "no gradient"),
         (lambda x: SoftDTWLoss(normalize=True), "divergence=False"),
+        (lambda x: SoftDTWLoss(bandwidth=3), "Did you mean band"),
+        (lambda x: cdist(x, out="matrix.npy"), "no option 'out'"),
+        (lambda x: cdist(x, cost="haversine"), "has no gradient"),
+        (lambda x: cdist(x, "dtw"), "metric='dtw'"),
+        (lambda x: paired([x[0], x[1, :0]], x[:2]), "item 1 of X is empty"),
+        (lambda x: paired(x[:0], x), "X holds no series"),
         (lambda x: gd.paired(x, x), "gpudist.torch"),
     ],
 )

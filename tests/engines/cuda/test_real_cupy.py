@@ -34,4 +34,5 @@ def test_real_cupy_takes_every_call_as_the_stand_in_does(tmp_path):
     assert compiled.keys() >= {"wavefront", "band", "lockstep", "edits", "long_pair", "paths", "gradients"}
     assert "FTZ" in disassemble(compiled["cupy_add__float32_float32_float32"])
     for name in "add_rn_f32", "max_f32", "cvt_f64_f32", "cvt_rn_f32_f64":
-        assert "FTZ" not in disassemble(compiled[f"gpudist_{name}"]), f"{name} flushes subnormals"
+        listing = disassemble(compiled[f"gpudist_{name}"]).replace("F2I.FTZ", "")  # which divides a strided index
+        assert "FTZ" not in listing, f"{name} flushes subnormals"
