@@ -59,16 +59,15 @@ class Rule:
         return self.ends is not None and not self.ends.by_corners
 
     @cached_property
-    def joins_corners(self) -> bool:
-        """Whether paths run from the first cell to the last through the three neighbours, the diagonal winning ties.
-
-        Of a rule's `ends`, a kernel then needs only `first`, for the cell (0, 0).
-        """
-        if self.ends is None:
-            return True
+    def has_usual_steps(self) -> bool:
+        """Whether paths run through the three neighbours alone, with the diagonal winning ties."""
         offsets = [step.offset for step in self.steps]
-        has_usual_steps = not self.sources and offsets[0] == DIAG and len(set(offsets)) == len(offsets)
-        return has_usual_steps and self.ends.begin == self.ends.end == CLOSED
+        return self.ends is None or (not self.sources and offsets[0] == DIAG and len(set(offsets)) == len(offsets))
+
+    @cached_property
+    def joins_corners(self) -> bool:
+        """Whether such paths also run from the first cell to the last. Of `ends`, a kernel then needs only `first`."""
+        return self.has_usual_steps and (self.ends is None or self.ends.begin == self.ends.end == CLOSED)
 
     @cached_property
     def tie_goes_left(self) -> bool | None:
@@ -92,7 +91,7 @@ class Rule:
     def offers(self) -> dict[str, Expression]:
         """The offers of diag, up and left, by name. It is empty if the cell is no minimum of three such offers."""
         by_offset = {step.offset: step.offer for step in self.steps}
-        if self.ends and self.joins_corners:  # a step that a pattern lacks offers infinity, as its borders do
+        if self.ends and self.has_usual_steps:  # a step that a pattern lacks offers infinity, as its borders do
             by_offset = dict.fromkeys(NEIGHBOURS.values(), self.top_border) | by_offset
         offers = {name: offer for name, offset in NEIGHBOURS.items() if (offer := by_offset.get(offset))}
         return offers if len(offers) == len(NEIGHBOURS) else {}

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import cpu_ref
 import gpudist as gd
-from gpudist.engines.cpu import general_pair
+from gpudist.engines.cpu import general_pair, long_pair
 from gpudist.rules.patterns import NAMED
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.dense import Rectangle
@@ -238,6 +238,26 @@ def test_a_long_pair_is_swept_in_blocks(monkeypatch, options, window):
     found, (distance, path) = gd.align(x, y, **given), cpu_ref.align(x, y, **given)
     assert gd.distance(x, y, **given) == found.distance == distance
     assert_array_equal(found.path, path)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"open_begin": True, "open_end": True},
+        {"steps": "symmetric2", "open_begin": (200, 9), "open_end": (150, 120), "per_length": True},
+    ],
+    ids=label,
+)
+def test_open_ends_of_a_long_pair_cross_squares_and_threads(monkeypatch, options):
+    small = long_pair.GEOMETRY._replace(least_side=96, kept_cells=0, kept_width=0, threaded_work=0)
+    monkeypatch.setattr(long_pair, "GEOMETRY", small)
+    for window in {}, {"band": 20}, {"itakura": 2}:
+        for x, y in whole_numbers(0, [450, 410]), whole_numbers(1, [30, 500]), whole_numbers(2, [300, 1]):
+            given = options | window | {"device": "cpu", "threads": 2}
+            found, (distance, path) = gd.align(x, y, **given), cpu_ref.align(x, y, **given)
+            assert gd.distance(x, y, **given) == found.distance == distance
+            assert_array_equal(found.path, path)
+            assert_array_equal(gd.table(x, y, **given), cpu_ref.table(x, y, **given))
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ class CpuEngine(Engine):
             yield self._path_alone(spec, *pair)
 
     def _path_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> Paths:
-        if not spec.rule.joins_corners:
+        if not spec.rule.has_usual_steps:
             distance, path = GeneralPair(spec, x, y, self.stop_flag).align()
         elif long_pair.needs_checkpoints(spec, len(x), len(y)):
             distance, path = self._long_pair(spec, x, y).align()
@@ -157,9 +157,9 @@ class CpuEngine(Engine):
         return Paths.joined(found)
 
     def table(self, spec: TableSpec, x: Array, y: Array) -> Array:
-        if spec.rule.ends:
+        if not spec.rule.has_usual_steps:
             return GeneralPair(spec, x, y, self.stop_flag).table()
-        program = paths.program_for(spec.rule, x.dtype, SweepKind.SHORT)
+        program = paths.program_for(spec.rule, x.dtype, SweepKind.FILLING)
         window = window_arguments(spec.window)
         return paths.table_of_pair(program, window, spec.parameters, frozen(x), frozen(y), self.stop_flag)
 
@@ -207,7 +207,7 @@ class CpuEngine(Engine):
 
     def _distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
         rule, parameters, window = spec
-        if not rule.joins_corners:
+        if not rule.has_usual_steps:
             return GeneralPair(spec, x, y, self.stop_flag).distance()
         if not long_pair.is_brief(spec, cells := window.cells(len(x), len(y))):
             return self._long_pair(spec, x, y).distance()

@@ -42,7 +42,7 @@ _SPEED_ALONE = 0.7  # the rate of one pair in a wide window, as a share of the r
 
 def is_faster_alone(spec: TableSpec, x: Batch, y: Batch, lanes: int, has_cutoffs: bool) -> bool:
     """Whether to take a tile's pairs one at a time, rather than deal the series of y out to the lanes."""
-    if not spec.rule.joins_corners:  # alone, such a pair uses only one lane
+    if not spec.rule.has_usual_steps:  # alone, such a pair uses only one lane
         return y.size == 1 and x.longest * y.longest >= GEOMETRY.least_cells
     if x.longest * y.longest < GEOMETRY.least_cells:
         return False
@@ -143,22 +143,21 @@ class LongPair:
         kind = sweep_kind(self._cells / len(self.pair.x))
         table = self.whole_table(kind)
         self._forward(table, self._cells, keeps_edges=False)
-        return paths.finish(self._program(kind), self.pair, table.row)
+        return paths.finish(self._program(kind), self.pair, table)[0]
 
     def align(self) -> tuple[float, np.ndarray]:
         """For a pair that `needs_checkpoints`."""
         table = self.whole_table()
         grid = self._forward(table, self._cells, keeps_edges=True)
-        distance = paths.finish(self._program(SweepKind.RECORDING), self.pair, table.row)
-        return distance, self.path_through(grid, distance)
+        distance, i, j = paths.finish(self._program(SweepKind.RECORDING), self.pair, table)
+        return distance, self.path_through(grid, distance, (i, j))
 
-    def path_through(self, checkpoints: Checkpoints, distance: float) -> np.ndarray:
+    def path_through(self, checkpoints: Checkpoints, distance: float, end: tuple[int, int]) -> np.ndarray:
         """The path, from a forward pass over the whole table. One that overflowed has none."""
-        n, m = len(self.pair.x), len(self.pair.y)
-        path = np.empty((n + m, 2), np.int32)
+        path = np.empty((len(self.pair.x) + len(self.pair.y), 2), np.int32)
         if not math.isfinite(distance):
             return path[:0]
-        _, _, start = self._walk_squares(checkpoints, 0, 0, n - 1, m - 1, path, len(path))
+        _, _, start = self._walk_squares(checkpoints, 0, 0, *end, path, len(path))
         return path[start:]
 
     def whole_table(self, kind: SweepKind = SweepKind.RECORDING) -> Region:
@@ -257,7 +256,7 @@ class _Stripes:
                 break
             part, corner = Region(top, top + len(column), left, left + len(row), corner, row, column), float(row[-1])
             edges = grid.edges(stripe, first, end)
-            paths.sweep(self._program, self._pair, part, self._stop, (0, 0, edges, side if len(edges) else 0))
+            paths.sweep(self._program, self._pair, part, self._stop, (0, 0, edges, side if len(edges) else 0, 0))
             self._announce(stripe, end)
             self._report((end - first) / grid.count_before[-1])
         self._announce(stripe, math.inf)

@@ -49,7 +49,7 @@ class LongPath:
         """Follows `launches`. The CPU gets ready while the device is still at work."""
         on_host = LongPair(self._spec, *self._host_series, np.zeros(1, np.bool_))
         self._borders = on_host.whole_table()
-        path = on_host.path_through(self, float(self._distance[0]))
+        path = on_host.path_through(self, float(self._distance[0]), (self._strips.n - 1, self._strips.m - 1))
         return Paths.of_pair(self._distance, module_of(self._distance).asarray(path))
 
     def region_ending_at(self, i: int, j: int) -> Region:

@@ -21,12 +21,14 @@ from gpudist.rules.rule import Rule
 Array = np.ndarray
 Program = tuple[int, ...]  # the addresses of a rule's functions, and the size of their scratch memory
 SET_SPANS, BORDERS, SWEEP, FINISH, COUNT_MOVES, WALK, SCRATCH_SIZE = range(7)
+Cursor = tuple[int, int, int]  # of a walk back: its cell, and the place in the int32 path below which it writes
 
 
 class SweepKind(StrEnum):
     TALL = "has tall slabs, which hide the latency of a cell and suit wide windows"
     SHORT = "has short slabs, which suit narrow windows"
     RECORDING = "has short slabs, and records two bits for each cell"
+    FILLING = "has short slabs, and stores every cell"
 
 
 class Pair(NamedTuple):
@@ -57,13 +59,15 @@ def program_for(rule: Rule, dtype: np.dtype, kind: SweepKind) -> Program:
     machine, records_moves = this_machine(), kind is SweepKind.RECORDING
     tall = (6 if machine.has("avx512f") else 4) * machine.lanes(dtype)  # each vector of a slab takes four registers
     height = tall if kind is SweepKind.TALL else SHORT_SLAB
+    keeps = {"records_moves": records_moves, "fills_table": kind is SweepKind.FILLING}
+    borders = {"marks_gaps": rule.leading_gaps, "follows_border": rule.ends is None}
     return (
         compiled(set_spans, dtype),
         compiled(regions.fill_borders, dtype, rule=rule),
-        compiled(regions.sweep, dtype, rule=rule, height=height, records_moves=records_moves),
+        compiled(regions.sweep, dtype, rule=rule, height=height, **keeps),
         compiled(regions.finish, dtype, rule=rule),
         compiled(regions.count_moves, dtype) if records_moves else 0,
-        compiled(walks.walk_region, dtype, marks_gaps=rule.leading_gaps) if records_moves else 0,
+        compiled(walks.walk_region, dtype, **borders) if records_moves else 0,
         regions.scratch_size(rule, height),
     )
 
@@ -78,7 +82,7 @@ def whole_table(program: Program, pair: Pair) -> Region:
 
 @register_jitable
 def sweep(program: Program, pair: Pair, region: Region, stop: Array, keeping: tuple[Any, ...]) -> None:
-    """`keeping` is (moves, origins, edges, side), as `regions.sweep` takes them, with 0 for those that are not kept."""
+    """`keeping` is (moves, origins, edges, side, table), as `regions.sweep` takes them, with 0 for those not kept."""
     (p, x, y, lo, hi, border), (top, bottom, left, right, corner, row, column) = pair, region
     scratch = np.empty(program[SCRATCH_SIZE], x.dtype)
     scratch[0] = corner
@@ -89,42 +93,50 @@ def sweep(program: Program, pair: Pair, region: Region, stop: Array, keeping: tu
 
 
 @register_jitable
-def walk(program: Program, pair: Pair, region: Region, path: Array, start: int, stop: Array) -> tuple[int, int, int]:
-    """Sweeps a region, then walks back from its last cell, filling the int32 `path` downwards from `start`.
-
-    Gives the first cell outside the region, and the new start.
-    """
+def _record(program: Program, pair: Pair, region: Region, stop: Array) -> tuple[Array, Array]:
+    """Sweeps a region, and gives its moves and their origins."""
     top, bottom, left, right = region.top, region.bottom, region.left, region.right
     moves = np.empty(call(program[COUNT_MOVES], (pair.lo, pair.hi, top, bottom, left, right)), np.int32)
-    origins, cursor = np.empty((bottom - top) // SHORT_SLAB + 1, np.int64), np.empty(3, np.int64)
-    sweep(program, pair, region, stop, (moves, origins, 0, 0))
-    cursor[0], cursor[1], cursor[2] = bottom - 1, right - 1, start
-    if not stop[0]:
-        call(program[WALK], (top, left, moves, len(moves), origins, path, cursor))
-    return cursor[0], cursor[1], cursor[2]
-
-
-@kernel
-def walk_square(
-    program: Program, pair: tuple, region: tuple, path: Array, start: int, stop: Array
-) -> tuple[int, int, int]:
-    """`walk`, compiled, since a long path has many squares. Numba takes plain tuples much faster than named ones."""
-    return walk(program, Pair(*pair), Region(*region), path, start, stop)
+    origins = np.empty((bottom - top) // SHORT_SLAB + 1, np.int64)
+    sweep(program, pair, region, stop, (moves, origins, 0, 0, 0))
+    return moves, origins
 
 
 @register_jitable
-def finish(program: Program, pair: Pair, row: Array) -> Any:
-    """The result, from the last row, whose last cell it replaces."""
-    call(program[FINISH], (pair.p, row, len(pair.x), len(pair.y)))
-    return row[len(pair.y) - 1]
+def _walk(
+    program: Program, region: Region, recorded: tuple[Array, Array], path: Array, cursor: Cursor, stop: Array
+) -> Cursor:
+    """Walks back to the first cell outside the region."""
+    (moves, origins), moving = recorded, np.empty(3, np.int64)
+    moving[0], moving[1], moving[2] = cursor
+    if not stop[0]:
+        call(program[WALK], (region.top, region.left, moves, len(moves), origins, path, moving))
+    return moving[0], moving[1], moving[2]
+
+
+@kernel
+def walk_square(program: Program, pair: tuple, square: tuple, path: Array, start: int, stop: Array) -> Cursor:
+    """Sweeps a region, and walks back from its last cell. Numba takes plain tuples much faster than named ones."""
+    region = Region(*square)
+    recorded = _record(program, Pair(*pair), region, stop)
+    return _walk(program, region, recorded, path, (region.bottom - 1, region.right - 1, start), stop)
+
+
+@register_jitable
+def finish(program: Program, pair: Pair, table: Region) -> tuple[Any, int, int]:
+    """The result of a whole table that has been swept, and the cell in which its path ends."""
+    p, x, y, lo, hi, border = pair
+    end = call(program[FINISH], (p, x, y, lo, hi, border, len(x), len(y), table.row, table.column))
+    return table.row[len(y) - 1], end // len(y), end % len(y)
 
 
 @register_jitable
 def trace(program: Program, pair: Pair, path: Array, stop: Array) -> tuple[Any, int]:
     """The distance, and the start of its path, which is written at the end of `path`. It needs a recording program."""
     table = whole_table(program, pair)
-    start = walk(program, pair, table, path, len(path), stop)[2]
-    return finish(program, pair, table.row), start
+    recorded = _record(program, pair, table, stop)
+    distance, i, j = finish(program, pair, table)
+    return distance, _walk(program, table, recorded, path, (i, j, len(path)), stop)[2]
 
 
 @register_jitable
@@ -138,8 +150,8 @@ def distance_of_pair(program: Program, window: tuple[int, ...], p: Array, x: Arr
     """In one call, for a pair that needs neither threads nor a progress bar. `window` is from `window_arguments`."""
     pair = _pair_inside(program, window, p, x, y)
     table = whole_table(program, pair)
-    sweep(program, pair, table, stop, (0, 0, 0, 0))
-    return finish(program, pair, table.row)
+    sweep(program, pair, table, stop, (0, 0, 0, 0, 0))
+    return finish(program, pair, table)[0]
 
 
 @kernel
@@ -150,14 +162,8 @@ def trace_pair(
     return trace(program, _pair_inside(program, window, p, x, y), path, stop)
 
 
-@kernel
 def table_of_pair(program: Program, window: tuple[int, ...], p: Array, x: Array, y: Array, stop: Array) -> Array:
-    """All the cells. Each row is a region of its own, since a sweep leaves only its last."""
+    """All the cells. It needs a filling program."""
     pair, out = _pair_inside(program, window, p, x, y), np.full((len(x), len(y)), np.inf, x.dtype)
-    _, _, _, _, corner, row, column = whole_table(program, pair)
-    for i in range(len(x)):
-        region, corner = Region(i, i + 1, 0, len(y), corner, row, column[i : i + 1]), column[i]
-        sweep(program, pair, region, stop, (0, 0, 0, 0))
-        for j in range(max(0, pair.lo[i]), pair.hi[i] + 1):
-            out[i, j] = row[j]
+    sweep(program, pair, whole_table(program, pair), stop, (0, 0, 0, 0, out))
     return out

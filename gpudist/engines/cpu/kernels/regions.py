@@ -9,6 +9,7 @@ from gpudist.engines.cpu.codegen.simd import Bytes, Function, Int32s, Int64s, Re
 from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory
 from gpudist.engines.cpu.kernels.skewed import SHORT_SLAB, PairArguments, Scratch, Slab, SlabSweep, slot_of
 from gpudist.rules.rule import Rule
+from gpudist.rules.steps import CLOSED
 
 
 class RegionArguments(NamedTuple):
@@ -50,9 +51,26 @@ def fill_borders(code: Function, pair: PairArguments, row: Reals, column: Reals,
             cells[position] = code.first_lane(before[0])
 
 
-def finish(code: Function, p: Reals, row: Reals, n: Integer, m: Integer, *, rule: Rule) -> None:
-    """Replaces the last cell of the last row with the result."""
-    row[m - 1] = code.first_lane(RuleCode(code, rule, p).finish(code.spread(row[m - 1]), n, m))
+def finish(code: Function, pair: PairArguments, row: Reals, column: Reals, *, rule: Rule) -> Integer:
+    """From the last row and column, puts the result in row[m - 1], and gives i * m + j for the path's last cell."""
+    n, m = pair.n, pair.m
+    best, end = code.variables([code.spread(row[m - 1])]), code.variable(n * m - 1)
+    if (ends := rule.ends) and ends.end != CLOSED:
+        best[0] = code.infinity
+
+        def offer(i: Integer, j: Integer, cell: ir.Value) -> None:
+            score = code.evaluate(ends.score, value=code.spread(cell), n=code.as_reals(i + 1), m=code.as_reals(j + 1))
+            with code.when(_has_column(pair, i, j) & code.compare(score, "<", best[0]).any()):
+                best[0] = score
+                end.set(i * m + j)
+
+        # In this order, the earliest of equal ends wins.
+        with code.loop((n - 1 - ends.end.x).at_least(0), n - 1) as i:
+            offer(i, m - 1, column[i])
+        with code.loop((m - 1 - ends.end.y).at_least(0), m) as j:
+            offer(n - 1, j, row[j])
+    row[m - 1] = code.first_lane(RuleCode(code, rule, pair.p).finish(best[0], n, m))
+    return end
 
 
 def count_moves(
@@ -82,15 +100,18 @@ def sweep(
     origins: Int64s,
     edges: Reals,
     side: Integer,
+    table: Reals,
     *,
     rule: Rule,
     height: int,
     records_moves: bool,
+    fills_table: bool,
 ) -> None:
     """Cells of `row` left of the window may be left stale; none of them is ever used.
 
     With `records_moves`, step t of the region's slab k is recorded at moves[origins[k] + t]. If `side` is not 0, the
     region is a row of squares of that side, and `edges` keeps what each starts from: corner, row above and left column.
+    With `fills_table`, each cell inside the window is stored in the (n, m) `table`.
     """
     formulas, vectors = RuleCode(code, rule, pair.p), height // code.lanes
     cells = code.aligned(memory.after(1, code.reals))
@@ -110,9 +131,8 @@ def sweep(
                 with code.loop(0, count) as k:
                     kept[k + start] = edge[k]
         own_corner, corner[0] = corner[0], row[part.right - left - 1]
-        _sweep_slabs(
-            formulas, pair, part, own_corner, scratch, stop, (moves, origins) if records_moves else None, height
-        )
+        recording = (moves, origins) if records_moves else None
+        _sweep_slabs(formulas, pair, part, own_corner, scratch, stop, recording, table if fills_table else None, height)
 
 
 def _sweep_slabs(
@@ -123,6 +143,7 @@ def _sweep_slabs(
     scratch: Scratch,
     stop: Memory,
     recording: tuple[Memory, Memory] | None,
+    table: Memory | None,
     height: int,
 ) -> None:
     code, (top, bottom, left, right) = formulas.code, region[:4]
@@ -140,9 +161,12 @@ def _sweep_slabs(
             is_outside = (first > 0) & (pair.lo[(first - 1).at_least(0)] >= begin)
             corner = is_outside.select(_infinity(code), corner)
             whole_begin = last_begin + last
+            if (ends := formulas.rule.ends) and ends.begin != CLOSED:  # only partial steps start paths
+                starting_steps = (first == 0).select(ends.begin.y, 0).at_least(last) + 1
+                whole_begin = whole_begin.at_least(starting_steps.at_most(end + last))
             whole_end = (last == height - 1).select(first_end, 0).at_least(whole_begin)
             moves = recording[0].after(recorded) if recording else None
-            slab = Slab(first, last, begin, end, whole_begin, whole_end, corner, moves)
+            slab = Slab(first, last, begin, end, whole_begin, whole_end, corner, moves, table)
             SlabSweep(formulas, pair, scratch, slab, height).write(row)
         if recording:
             recording[1][(first - top) // height] = recorded - begin

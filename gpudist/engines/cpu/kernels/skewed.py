@@ -12,6 +12,7 @@ from llvmlite import ir
 from gpudist.engines.cpu.codegen.rule_code import RuleCode
 from gpudist.engines.cpu.codegen.simd import Int32s, Reals
 from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory, Operand
+from gpudist.rules.steps import CLOSED
 
 SHORT_SLAB = 16  # rows; a slab wastes as many steps as it has rows, and the moves of 16 fill a uint32
 
@@ -51,6 +52,7 @@ class Slab(NamedTuple):
     whole_end: Integer
     corner: ir.Value  # the cell above and left of the slab
     moves: Memory | None  # a uint32 for each step: each part of `RuleCode.move`, with a bit for each slot
+    table: Memory | None  # of n by m cells, in which to store the slab's
 
 
 def slot_of(r: Integer, height: int, lanes: int) -> Integer:
@@ -108,11 +110,11 @@ class SlabSweep:
         if self.rule.lagged:
             inputs = [others | {"lag": lag} for others, lag in zip(inputs, self._next_lags(t), strict=True)]
         cells = [self.formulas.evaluate(self.rule.cell, **cell_inputs) for cell_inputs in inputs]
-        if partial and (ends := self.rule.ends):
-            is_first_cell = (code.lane_numbers == 0) & ((t | slab.first) == 0)
-            cells[0] = is_first_cell.select(self.formulas.evaluate(ends.first, **inputs[0]), cells[0])
+        starts = [self._start(k, t, cells, inputs[k]) if partial else None for k in vectors]
         if slab.moves:
-            slab.moves[t - slab.begin] = self._moves(t, inputs)
+            slab.moves[t - slab.begin] = self._moves(t, inputs, starts)
+        if slab.table:
+            self._store(t, cells, slab.table, partial=partial)
         if partial:
             cells = [self._within_limits(k, t, cells[k], lefts[k]) for k in vectors]
             self.row[(t - slab.last).at_least(slab.begin)] = code.variables(cells).after(0, code.real)[self.last_slot]
@@ -120,6 +122,34 @@ class SlabSweep:
             self.row[t - slab.last] = code.builder.extract_element(cells[-1], INT32(code.lanes - 1))
         for k in vectors:
             self.cells[k], self.diags[k] = cells[k], ups[k]
+
+    def _start(self, k: int, t: Integer, cells: list[ir.Value], inputs: dict[str, Any]) -> Integer | None:
+        """Starts a path in those cells of vector k where that is allowed and no worse, and says which they are."""
+        code, ends = self.code, self.rule.ends
+        if ends is None or (k > 0 and ends.begin.x == 0):
+            return None
+        r = code.lane_numbers * self.vectors + k
+        i, j, first = r + self.slab.first, t - r, self.formulas.evaluate(ends.first, **inputs)
+        starts = (i | j) == 0
+        if ends.begin != CLOSED:
+            may_start = ((i == 0) & (j <= ends.begin.y)) | ((j == 0) & (i <= ends.begin.x))
+            starts |= may_start & code.compare(first, "<=", cells[k])
+        cells[k] = starts.select(first, cells[k])
+        return starts
+
+    def _store(self, t: Integer, cells: list[ir.Value], table: Memory, *, partial: bool) -> None:
+        code, slab, height = self.code, self.slab, self.vectors * self.code.lanes
+        of_first_row, stride = table.after(slab.first * self.pair.m + t), self.pair.m - 1
+        if not partial:
+            for row in range(height):
+                lane, k = divmod(row, self.vectors)
+                of_first_row[stride * row] = code.builder.extract_element(cells[k], INT32(lane))
+            return
+        by_slot, limits = code.variables(cells).after(0, code.real), self.scratch.limits.after(0, INT32)
+        with code.loop(0, slab.last + 1) as r:
+            slot = slot_of(r, height, code.lanes)
+            with code.when((t - limits[slot]).in_range(limits[height + slot])):
+                of_first_row[stride * r] = by_slot[slot]
 
     def _costs(self, t: Integer) -> list[list[ir.Value]]:
         """Each row's entry of a matrix of costs. Outside its steps, a row reads another entry of the slab."""
@@ -166,11 +196,13 @@ class SlabSweep:
             self.y[k] = value
         return [[value] if self.in_registers else Memory(code.builder, value, code.reals) for value in points]
 
-    def _moves(self, t: Integer, inputs: Sequence[dict[str, Any]]) -> Integer:
+    def _moves(self, t: Integer, inputs: Sequence[dict[str, Any]], starts: Sequence[Integer | None]) -> Integer:
+        """A path's first cell gets the diagonal move, which takes the walk back out of the table."""
         code, word = self.code, self.code.integer(0)
-        for k, cell_inputs in enumerate(inputs):
+        for k, (cell_inputs, is_start) in enumerate(zip(inputs, starts, strict=True)):
             r = code.lane_numbers * self.vectors + k
-            for part, bits in enumerate(self.formulas.move(2 * r <= t - self.slab.first, **cell_inputs)):
+            off_diagonal, from_left = self.formulas.move(2 * r <= t - self.slab.first, **cell_inputs)
+            for part, bits in enumerate([off_diagonal if is_start is None else off_diagonal & ~is_start, from_left]):
                 word |= bits.lane_bits() << part * SHORT_SLAB + k * code.lanes
         return word
 

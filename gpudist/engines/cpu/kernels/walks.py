@@ -71,8 +71,9 @@ def walk_region(
     cursor: Int64s,
     *,
     marks_gaps: bool,
+    follows_border: bool,
 ) -> None:
-    """Walks through the `size` moves that skewed.py recorded for a region, and on along the border if it gets there.
+    """Walks through the `size` moves that skewed.py recorded for a region, and with `follows_border` on to (-1, -1).
 
     `cursor` is (i, j, start): the walk's cell, and the position in `path` below which it writes. All three are updated.
     """
@@ -88,6 +89,7 @@ def walk_region(
         # Only a table that has overflowed leads out of its window.
         move = moves[position.in_range(size).select(position, 0)] >> slot_of(r, SHORT_SLAB, code.lanes)
         step((move & 1) != 0, (move & (1 << SHORT_SLAB)) != 0)
-    with code.loop_while(lambda: (i < 0) != (j < 0)):
-        step(*[code.integer(0) != 0] * 2)
+    if follows_border:
+        with code.loop_while(lambda: (i < 0) != (j < 0)):
+            step(*[code.integer(0) != 0] * 2)
     cursor[0], cursor[1], cursor[2] = i, j, start
