@@ -17,7 +17,7 @@ from gpudist.core.window import window_from
 from gpudist.engines.card import Card
 from gpudist.engines.cuda import gradients
 from gpudist.engines.cuda.choice import choose
-from gpudist.engines.cuda.costs import Plan, Side, TileShape
+from gpudist.engines.cuda.costs import BatchShape, Plan, TileShape
 from gpudist.engines.cuda.source import OPTIONS, Variant
 from gpudist.measures import configure
 from gpudist.measures.derivatives import gradient_rule
@@ -42,7 +42,7 @@ class Job(NamedTuple):
         options = {"epsilon": 0.25} if self.metric in ("edr", "lcss") else {}
         rule = configure(self.metric, self.channels, self.dtype, options | dict(self.options)).rule
         count = self.count or min(MOST_SERIES, int((CELLS_PER_TILE / self.cells) ** 0.5))
-        side = Side(count**2 if self.paired else count, self.length, self.length)
+        side = BatchShape(count**2 if self.paired else count, self.length, self.length)
         itemsize = np.dtype(self.dtype).itemsize
         return choose(TileShape(rule, window_from(self.band), itemsize, side, side, self.paired, card))[0]
 

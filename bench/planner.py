@@ -4,7 +4,7 @@ from bench.harness import duration
 from bench.trials import Outcome, Trial, describe, table_rows
 from gpudist.engines.cuda import CudaEngine
 from gpudist.engines.cuda.choice import plans, rank
-from gpudist.engines.cuda.costs import Side
+from gpudist.engines.cuda.costs import BatchShape
 
 
 def tile(kernel, counts, length, metric="dtw", *, paired=False, **options):
@@ -13,7 +13,7 @@ def tile(kernel, counts, length, metric="dtw", *, paired=False, **options):
     def run(gpu):
         engine = CudaEngine()
         table, x, y = gpu.tile(metric, counts, length, **options)
-        offers = list(plans(engine.tile(table, Side.of(x), Side.of(y), paired=paired)))
+        offers = list(plans(engine.tile(table, BatchShape.of(x), BatchShape.of(y), paired=paired)))
         own = [plan for plan in offers if plan.variant.kernel == kernel]
         plan = min(own if gpu.is_real else own or offers, key=rank)  # a tiny tile does not suit every kernel
         out = gpu.xp.empty(x.size if paired else (x.size, y.size), table.parameters.dtype)

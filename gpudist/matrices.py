@@ -48,7 +48,7 @@ def distance(x: SeriesLike, y: SeriesLike, metric: str = "dtw", **options: Any) 
     results: list[Array] = []
     with job.engine.running():
         job.run(lambda _: results.append(job.engine.paired(job.spec, job.load(job.x), job.load(job.y))), [_ONE_PAIR])
-        job.refuse_overflow(results[0], lambda: np.zeros(1, int), lambda: np.zeros(1, int))
+        job.refuse_overflow(results[0])
         return float(results[0][0])
 
 

@@ -72,12 +72,12 @@ def card(monkeypatch):
 
     The stand-in is `cupy` here even beside a real GPU, where Numba CUDA kernels cannot then be used.
     """
-    from gpudist.engines import gpu
+    from gpudist.engines import probing
 
     if REAL_GPU:
         for name, module in host_gpu.modules().items():
             monkeypatch.setitem(sys.modules, name, module)
-    monkeypatch.setattr(gpu, "_cards", {})
+    monkeypatch.setattr(probing, "_cards", {})
     host_gpu.card.reset()
     yield host_gpu.card
     host_gpu.card.reset()

@@ -19,6 +19,7 @@ from gpudist.core.values import RANGES, check_costs, working_dtype
 from gpudist.engines.base import Paths, TableSpec
 from gpudist.measures import checked_options
 from gpudist.measures.options import PATTERN_OPTIONS, SHARED_OPTIONS
+from gpudist.measures.registry import OF_COST_MATRICES
 from gpudist.rules.pattern_rule import rule_of_costs
 from gpudist.rules.patterns import Pattern
 from gpudist.runtime.checking import check_option_names, checked_input, job_for
@@ -32,7 +33,7 @@ _OPTIONS = (*PATTERN_OPTIONS, *(name for name in SHARED_OPTIONS if name not in _
 
 
 @takes_tensors
-@takes_options(["dtw"], without=_OF_SERIES)
+@takes_options(OF_COST_MATRICES, without=_OF_SERIES)
 def align_costs(C: SeriesLike | CollectionLike, **options: Any) -> Alignment | Alignments:
     """The path through a matrix of costs whose sum is least, and that sum, with no root.
 

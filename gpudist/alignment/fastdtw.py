@@ -17,6 +17,7 @@ from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.engines.base import APPROXIMATIONS, Batch, work_of
 from gpudist.measures import lookup
 from gpudist.measures.options import PATTERN_OPTIONS, RUNNING_OPTIONS
+from gpudist.measures.registry import WITH_FASTDTW
 from gpudist.runtime.checking import check_option_names, checked_job
 from gpudist.runtime.job import Job
 from gpudist.runtime.signatures import takes_options
@@ -27,7 +28,7 @@ _OVERHEAD_CELLS = 800  # a point's means, windows and path take about as long as
 
 
 @takes_tensors
-@takes_options(["dtw"], without=(*WINDOW_OPTIONS, *PATTERN_OPTIONS), method=APPROXIMATIONS)
+@takes_options(WITH_FASTDTW, without=(*WINDOW_OPTIONS, *PATTERN_OPTIONS), method=APPROXIMATIONS)
 def fastdtw(x: SeriesLike, y: SeriesLike, *, radius: int = 1, method: str = "fastdtw", **options: Any) -> Alignment:
     """An approximate DTW alignment in linear time and space. Its distance is never below that of `align`.
 
@@ -46,7 +47,7 @@ def fastdtw(x: SeriesLike, y: SeriesLike, *, radius: int = 1, method: str = "fas
     found: list[tuple[np.ndarray, np.ndarray]] = []
     job.run(lambda _: found.append(approximate(job.load(job.x), job.load(job.y))), [Run(slice(0, 1))])
     distances, path = found[0]
-    job.refuse_overflow(distances, lambda: np.zeros(1, int), lambda: np.zeros(1, int))
+    job.refuse_overflow(distances)
     with job.on_input_gpu():
         return Alignment(float(distances[0]), move(path.astype(np.int64), job.result_xp))
 

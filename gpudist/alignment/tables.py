@@ -11,7 +11,7 @@ from gpudist.alignment.exact import refuse_pathless
 from gpudist.core.annotations import Floats, SeriesLike
 from gpudist.core.arrays import Array, move
 from gpudist.engines.per_channel import channels_apart
-from gpudist.measures.registry import WITH_PATHS
+from gpudist.measures.registry import OF_COST_MATRICES, WITH_PATHS
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.job import Job
 from gpudist.runtime.output import gigabytes, refuse_beyond_memory
@@ -52,7 +52,7 @@ def table(x: SeriesLike, y: SeriesLike | None = None, metric: str = "dtw", **opt
 
 
 def _of_costs(data: Any, metric: str, options: dict[str, Any]) -> Array:
-    if metric != "dtw" or axes_of(data) != 2:
+    if metric not in OF_COST_MATRICES or axes_of(data) != 2:
         raise ValueError("table takes two series, or under dtw one (n, m) matrix of costs")
     matrices = Matrices.of("x", data)
     job = costs_job("the table of a matrix of costs", matrices, options)
@@ -71,7 +71,7 @@ def _refuse_beyond_memory(job: Job, tables: int) -> None:
 def _filled(job: Job, x: Array, y: Array) -> Array:
     found = []
     job.run(lambda run: found.append(job.engine.table(job.table_spec, x, y)), [Run(slice(0, 1))])
-    job.refuse_overflow(found[0][-1, -1:], lambda: np.zeros(1, int), lambda: np.zeros(1, int))
+    job.refuse_overflow(found[0][-1, -1:])
     with job.on_input_gpu():
         return move(found[0], job.result_xp)
 

@@ -21,6 +21,7 @@ from gpudist.cli.result import Result, aligned
 from gpudist.core.scalars import whole_number
 from gpudist.core.window import WINDOW_OPTIONS
 from gpudist.files.output import check_destination, write_matrix
+from gpudist.measures.registry import OF_COST_MATRICES, WITH_FASTDTW
 from gpudist.plots import check_figure_path
 from gpudist.plots.alignment import plot_alignment, plot_table
 
@@ -88,7 +89,7 @@ def _check(arguments: argparse.Namespace) -> None:
     if arguments.costs == (arguments.Y is not None):
         raise ValueError("give two series, A and B, or one matrix with --costs")
     if arguments.costs:
-        if arguments.metric != "dtw":
+        if arguments.metric not in OF_COST_MATRICES:
             raise ValueError(f"--costs sums the costs as dtw does, and takes no --metric {arguments.metric}")
         switches = [name for name in ("znormalize", "fill_gaps") if getattr(arguments, name)]
         for name in (*switches, *given(arguments, ("fast", "cost", "root", "channels_first"))):
@@ -97,7 +98,7 @@ def _check(arguments: argparse.Namespace) -> None:
         raise ValueError("--table needs --plot FILE to draw it in")
     if arguments.fast is not None:
         whole_number("--fast", arguments.fast, least=0)
-        if arguments.metric != "dtw" or any(getattr(arguments, name) is not None for name in WINDOW_OPTIONS):
+        if arguments.metric not in WITH_FASTDTW or given(arguments, WINDOW_OPTIONS):
             raise ValueError("--fast applies only to --metric dtw with no band or other window")
     if arguments.plot:
         check_figure_path(arguments.plot)

@@ -23,7 +23,7 @@ FILE_OPTIONS = (*COLUMN_OPTIONS, "skip_rows", "decimal", "day_first", "calendar"
 _SWITCH = argparse.BooleanOptionalAction
 
 
-class Side(NamedTuple):
+class InputFile(NamedTuple):
     """The series of one file."""
 
     series: Collection  # as the calls take them
@@ -74,12 +74,12 @@ def add_one_series_options(parser: argparse.ArgumentParser, *, normalizes: bool 
     add("--channels-first", action=_SWITCH, help="each row is a channel rather than a time step")
 
 
-def read_sides(arguments: argparse.Namespace, names: str = "XY", *, mapped: bool = False) -> list[Side]:
+def read_sides(arguments: argparse.Namespace, names: str = "XY", *, mapped: bool = False) -> list[InputFile]:
     """The files among `names` that were given. The first one settles the order of the channels.
 
     With `mapped`, a .npy file stays on the disk.
     """
-    sides: list[Side] = []
+    sides: list[InputFile] = []
     for name in names:
         if path := getattr(arguments, name):
             data, channels_first = read(path, arguments, mapped=mapped), _channels_first(path, arguments)
@@ -88,9 +88,9 @@ def read_sides(arguments: argparse.Namespace, names: str = "XY", *, mapped: bool
     return sides
 
 
-def read_pair(arguments: argparse.Namespace, *, keeps_gaps: bool = False) -> list[Side]:
+def read_pair(arguments: argparse.Namespace, *, keeps_gaps: bool = False) -> list[InputFile]:
     """The files X and Y, which hold one series each. With `keeps_gaps`, Y may have missing values."""
-    sides: list[Side] = []
+    sides: list[InputFile] = []
     for name in "XY":
         refuse_gaps = not (arguments.fill_gaps or (keeps_gaps and name == "Y"))
         series, data = _read_one(name, getattr(arguments, name), arguments, refuse_gaps=refuse_gaps)
@@ -114,7 +114,7 @@ def read_costs(arguments: argparse.Namespace) -> np.ndarray:
     return costs
 
 
-def _side(series: Collection, data: Loaded, description: str, earlier: list[Side], arguments: Any) -> Side:
+def _side(series: Collection, data: Loaded, description: str, earlier: list[InputFile], arguments: Any) -> InputFile:
     if earlier and not arguments.columns:  # With --columns, the user has chosen the order of the channels.
         first, headed = earlier[0], replace(series, headings=tuple(data.channels or ()))
         series = replace(intake.with_headings(headed, first.series.name, first.data.channels), headings=None)
@@ -123,7 +123,7 @@ def _side(series: Collection, data: Loaded, description: str, earlier: list[Side
             raise ValueError("--znormalize would change the times or the degrees that this measure reads; drop it")
         series = replace(series, values=checked_and_normalized(series))
         description += "; z-normalised"
-    return Side(series, data, description)
+    return InputFile(series, data, description)
 
 
 def read(path: Path, arguments: argparse.Namespace, *, mapped: bool = False) -> Loaded:

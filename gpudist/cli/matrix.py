@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 import gpudist
-from gpudist.cli.inputs import FORMATS, Side, add_file_options, read_sides
+from gpudist.cli.inputs import FORMATS, InputFile, add_file_options, read_sides
 from gpudist.cli.options import add_options, describe_measure, options_of
 from gpudist.cli.result import Result, aligned
 from gpudist.cli.scheduler import add_scheduler_option, connected
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> Result:
     return Result(aligned(lines), fields | {"seconds": seconds, "read": understood})
 
 
-def _with_ids(result: np.ndarray, sides: list[Side]) -> Iterator[list[Any]]:
+def _with_ids(result: np.ndarray, sides: list[InputFile]) -> Iterator[list[Any]]:
     """A matrix under a header, with an id before each row. A condensed one becomes a list of pairs."""
     rows, columns = ([inert(str(name)) for name in side.names()] for side in (sides[0], sides[-1]))
     if result.ndim == 2:

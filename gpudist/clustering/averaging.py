@@ -40,7 +40,7 @@ def _resampled(series: np.ndarray, length: int) -> np.ndarray:
     return series[(2 * np.arange(length) * (len(series) - 1) + length - 1) // max(1, 2 * (length - 1))]
 
 
-class Goal(NamedTuple):
+class Criterion(NamedTuple):
     """What the centres should minimise: the weighted sum of each series' distance to its own, with no root."""
 
     metric: str
@@ -66,19 +66,20 @@ class Averager:
     No result depends on the device or on the number of threads.
     """
 
-    def __init__(self, series: Collection, start: Collection | None, count: int, goal: Goal) -> None:
+    def __init__(self, series: Collection, start: Collection | None, count: int, criterion: Criterion) -> None:
         """`count` is the number of centres, and `start` holds them if the caller has chosen them."""
         with device_of(series.values):
             against = replace(series.part(slice(0, 1))) if start is None else start
-        if goal.length:
+        if criterion.length:
             with device_of(against.values):
-                starts = [_resampled(to_host(against.series(index)), goal.length) for index in range(len(against))]
+                starts = [_resampled(to_host(against.series(index)), criterion.length) for index in range(len(against))]
             against = intake.many_series("the centres", starts, False)
         repeats = _PASSES * (count + _PATH_COST) // len(against)
         self.job = job = checked_job(
-            series, against, goal.metric, goal.options, repeats=repeats, small_kernels=_KERNELS
+            series, against, criterion.metric, criterion.options, repeats=repeats, small_kernels=_KERNELS
         )
-        self.goal, self.weights = goal, np.ones(len(series)) if goal.weights is None else goal.weights
+        self.criterion = criterion
+        self.weights = np.ones(len(series)) if criterion.weights is None else criterion.weights
         # Whether its steps are DBA's, which leave the centres well short of the best ones for their series.
         self.creeps = job.table_spec.rule.warps and bool(job.table_spec.rule.offers)
         self.progress, job.progress = job.progress, False  # a bar belongs to the whole fit, not to each pass
@@ -89,7 +90,7 @@ class Averager:
             self._magnitudes = finite_magnitudes(series)
         self.largest = np.abs(bounds).max(axis=0)
         self._median_length = int(np.median(series.lengths))
-        self._keeps_lengths = start is not None or goal.length is not None
+        self._keeps_lengths = start is not None or criterion.length is not None
         with job.engine.running():
             self._cascade = Cascade(job, job.greatest, prune=count >= _FEWEST_PRUNED_CENTRES)
             spans = [run.span for run in self._runs(ordered.series, count)]
@@ -112,8 +113,8 @@ class Averager:
         """
         shortest = self._median_length / _LENGTH_TOLERANCE
         starts = self._on_host(self.job.x, indices)
-        if self.goal.length:
-            return [_resampled(start, self.goal.length) for start in starts]
+        if self.criterion.length:
+            return [_resampled(start, self.criterion.length) for start in starts]
         return [start if len(start) >= shortest else _resampled(start, self._median_length) for start in starts]
 
     def shortened(self, starts: Centres) -> Centres:
@@ -175,7 +176,7 @@ class Averager:
         """
         job, xp, current = self.job, self.job.engine.xp, np.concatenate(centres)
         distances = np.empty(len(job.x))
-        sums = WeightedSums(current.shape, job.dtype, self._magnitudes, len(job.x.values), self.goal.weights)
+        sums = WeightedSums(current.shape, job.dtype, self._magnitudes, len(job.x.values), self.criterion.weights)
 
         def work(part: Part, batch: Batch) -> None:
             own = batch.take(xp.asarray(labels[part.indices]))

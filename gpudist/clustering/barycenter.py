@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpudist.clustering.averaging import Averager, Goal, laid_out
+from gpudist.clustering.averaging import Averager, Criterion, laid_out
 from gpudist.clustering.soft import SoftAverager
 from gpudist.core import intake
 from gpudist.core.annotations import CollectionLike, Floats, SeriesLike
@@ -24,8 +24,8 @@ from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
 
 # A mean minimises only plain sums of squares, along paths from corner to corner.
-GOAL_OPTIONS = (*SHARED_OPTIONS, "gamma", "penalty")
-REFUSED_OPTIONS = [name for name in OPTIONS if name not in GOAL_OPTIONS]
+CRITERION_OPTIONS = (*SHARED_OPTIONS, "gamma", "penalty")
+REFUSED_OPTIONS = [name for name in OPTIONS if name not in CRITERION_OPTIONS]
 _MEDOID_CANDIDATES = 32  # trying these takes about as long as two steps of DBA
 
 
@@ -59,11 +59,12 @@ def barycenter(
     """
     max_iter, tol = whole_number("max_iter", max_iter, least=1), real_number("tol", tol, least=0)
     random = np.random.default_rng(whole_number("seed", seed, least=0))
-    goal = checked_goal("barycenter", metric, length, options)
+    criterion = checked_criterion("barycenter", metric, length, options)
     channels_first = optional_flag("channels_first", options.get("channels_first"))
     series = intake.many_series("X", X, channels_first)
     start = None if init is None else intake.one_series("init", init, bool(channels_first))
-    averager = averager_for(series, start, 1, goal._replace(weights=checked_weights("weights", weights, len(series))))
+    weights = checked_weights("weights", weights, len(series))
+    averager = averager_for(series, start, 1, criterion._replace(weights=weights))
     if start is None:
         candidates = averager.members(random.permutation(np.flatnonzero(averager.weights))[:_MEDOID_CANDIDATES])
         medoid = candidates[(averager.distances(candidates) * averager.weights[:, None]).sum(axis=0).argmin()]
@@ -76,16 +77,17 @@ def barycenter(
         return move(laid_out(centre, channels_first), averager.job.result_xp)
 
 
-def averager_for(series: Collection, start: Collection | None, count: int, goal: Goal) -> Averager:
-    return (SoftAverager if goal.metric in SOFT else Averager)(series, start, count, goal)
+def averager_for(series: Collection, start: Collection | None, count: int, criterion: Criterion) -> Averager:
+    return (SoftAverager if criterion.metric in SOFT else Averager)(series, start, count, criterion)
 
 
-def checked_goal(subject: str, metric: Any, length: Any, options: dict[str, Any]) -> Goal:
+def checked_criterion(subject: str, metric: Any, length: Any, options: dict[str, Any]) -> Criterion:
     metric = one_of("metric", metric, AVERAGEABLE)
-    check_option_names(subject, options, GOAL_OPTIONS)
+    check_option_names(subject, options, CRITERION_OPTIONS)
     if length is not None and (length := whole_number("length", length, least=1)) > MAX_LENGTH:
         raise ValueError(f"length is {length:,}; the limit is {MAX_LENGTH:,}")
-    return Goal(metric, options | {"root": False} if "root" in METRICS[metric].defaults else options, length=length)
+    no_root = {"root": False} if "root" in METRICS[metric].defaults else {}
+    return Criterion(metric, options | no_root, length=length)
 
 
 def checked_weights(name: str, weights: Any, count: int) -> np.ndarray | None:

@@ -23,7 +23,7 @@ class Clustering(NamedTuple):
 def spread_centres(averager: Averager, count: int, random: np.random.RandomState) -> Centres:
     """Arthur and Vassilvitskii's k-means++, keeping the best of a few draws for each centre."""
     weights, draws = averager.weights, 2 + int(math.log(count))
-    centres = averager.members(random.choice(len(weights), 1, p=_shares(averager.goal.weights)))
+    centres = averager.members(random.choice(len(weights), 1, p=_shares(averager.criterion.weights)))
     _, nearest = averager.nearest(centres)
     while len(centres) < count:
         chances = (nearest - min(0, nearest.min())) * weights  # soft-DTW can be negative
@@ -36,7 +36,7 @@ def spread_centres(averager: Averager, count: int, random: np.random.RandomState
 
 
 def random_centres(averager: Averager, count: int, random: np.random.RandomState) -> Centres:
-    chances = _shares(averager.goal.weights)
+    chances = _shares(averager.criterion.weights)
     return averager.members(random.choice(len(averager.weights), count, replace=False, p=chances))
 
 

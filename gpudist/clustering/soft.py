@@ -49,8 +49,8 @@ class SoftAverager(Averager):
         Means, unlike sums, are about as curved in a small cluster as in a large one. A divergence's sum leaves out the
         series' own terms, which no centre changes.
         """
-        job, metric = self.job, DIVERGENCE_OF.get(self.goal.metric, self.goal.metric)
-        options = self.goal.options | {"progress": False, "dtype": job.dtype, "channels_first": None}
+        job, metric = self.job, DIVERGENCE_OF.get(self.criterion.metric, self.criterion.metric)
+        options = self.criterion.options | {"progress": False, "dtype": job.dtype, "channels_first": None}
         sizes = np.bincount(labels, self.weights, len(lengths))
         shares = self.weights / np.where(sizes > 0, sizes, 1)[labels]
         numbered = Collection.of_lengths("the centres", np.arange(lengths.sum())[:, None], lengths).take(labels)
@@ -66,7 +66,7 @@ class SoftAverager(Averager):
             distances, by_pair, _ = on_host(centres.take(labels), job.x)
             value = (distances * shares).sum()
             slopes = np.stack([np.bincount(sources, part * point_shares, len(points)) for part in by_pair.T], axis=1)
-            if metric != self.goal.metric:
+            if metric != self.criterion.metric:
                 (own, as_x, as_y), halves = on_host(centres, centres), (sizes > 0) / 2
                 value, slopes = value - (own * halves).sum(), slopes - (as_x + as_y) * halves.repeat(lengths)[:, None]
             return float(value), slopes

@@ -58,7 +58,7 @@ class Paths(NamedTuple):
         return cls(xp.concatenate(distances), xp.concatenate(cells), xp.cumsum(steps))
 
 
-class Scan(NamedTuple):
+class Scanned(NamedTuple):
     """What `Engine.scan` finds for each pair, in an engine's memory."""
 
     least: Array  # the least cell of the last row, before the rule's final step
@@ -202,7 +202,7 @@ class Engine(ABC):
         """
 
     @abstractmethod
-    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scanned:
         """The tables of x[i] against y[i] whose top border is 0, so that a path may start at any point of y[i].
 
         columns[i] holds the cells left of the table, which lets a scan go on where another ended. To find starts,

@@ -28,6 +28,11 @@ class Batch(NamedTuple):
         return len(self.starts)
 
     @property
+    def typical_length(self) -> int:
+        """For estimates of time."""
+        return (self.shortest + self.longest) // 2
+
+    @property
     def ragged(self) -> bool:
         return self.shortest < self.longest
 

@@ -22,7 +22,7 @@ from gpudist.engines.base import (
     GradientSpec,
     Paths,
     RoutineSpec,
-    Scan,
+    Scanned,
     Spec,
     TableSpec,
     partial_progress,
@@ -128,14 +128,14 @@ class Checker:
 
     def scan(
         self, kernel: Kernel, spec: TableSpec, x: Batch, y: Batch, columns: Array, finds_starts: bool, *, rate: float
-    ) -> Scan:
+    ) -> Scanned:
         """A check scans the beginnings of the last few pairs again, since whole pieces can be long."""
         if self._is_due(kernel, x.size * work_of(spec, x.longest, y.longest, paired=True) / rate):
             _, few_x, few_y = _cut_short(spec, x, y, FIRST_PAIRS)
             edges = to_host(columns[-few_x.size :])
             sample = [self._fetch(kernel, side, np.arange(side.size)) for side in (few_x, few_y)]
             found = [to_host(part) for part in self.run(kernel, spec, few_x, few_y, columns[-few_x.size :])]
-            self.submit(kernel, _same_scans, Scan(*found), spec, *sample, edges, finds_starts)
+            self.submit(kernel, _same_scans, Scanned(*found), spec, *sample, edges, finds_starts)
         return self.run(kernel, spec, x, y, columns)
 
     def gradients(
@@ -343,6 +343,6 @@ def _same_paths(found: list[tuple[float, np.ndarray]], on_cpu: Paths) -> bool:
     return bool(np.isfinite(distances).any())
 
 
-def _same_scans(found: Scan, spec: TableSpec, x: Batch, y: Batch, columns: np.ndarray, finds_starts: bool) -> bool:
+def _same_scans(found: Scanned, spec: TableSpec, x: Batch, y: Batch, columns: np.ndarray, finds_starts: bool) -> bool:
     expected = CpuEngine(1).scan(spec, x, y, columns, finds_starts=finds_starts)
     return same_arrays(found, expected) and bool(expected.columns.any())

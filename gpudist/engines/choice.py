@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpudist.core.window import WHOLE_TABLE
-from gpudist.engines import gpu
+from gpudist.engines import probing
 from gpudist.engines.base import Batch, DeviceError, Engine, GpuFault, Spec, TableSpec
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.gpu import SMALL_KERNEL_SECONDS, GpuEngine
@@ -147,7 +147,7 @@ def _fastest(cpu: CpuEngine, demand: Demand) -> Engine:
     # A job that the CPU finishes before a GPU could begin never imports CuPy.
     cpu_seconds = demand.work / cpu.rate(spec)
     overhead = _CALL_SECONDS + demand.moved_bytes / _BYTES_PER_SECOND
-    if cpu_seconds <= overhead or (not gpu.started() and cpu_seconds <= overhead + _first_call_seconds(demand)):
+    if cpu_seconds <= overhead or (not probing.started() and cpu_seconds <= overhead + _first_call_seconds(demand)):
         return cpu
     for start in GPU_ENGINES.values():
         try:
@@ -198,6 +198,6 @@ def avoiding_gpus(reason: str) -> Iterator[None]:
 
 def _warn_once(reason: str) -> None:
     """Warns once for each set of failed cards, so an earlier warning about memory does not hide a later failure."""
-    if (failed := gpu.failed_cards()) not in _warned_of:
+    if (failed := probing.failed_cards()) not in _warned_of:
         _warned_of.add(failed)
         warnings.warn(f"computing on the CPU instead: {reason}", RuntimeWarning, stacklevel=2)

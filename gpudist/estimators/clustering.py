@@ -14,7 +14,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from gpudist.clustering.averaging import Centres, laid_out
-from gpudist.clustering.barycenter import GOAL_OPTIONS, REFUSED_OPTIONS, averager_for, checked_goal, checked_weights
+from gpudist.clustering.barycenter import (
+    CRITERION_OPTIONS,
+    REFUSED_OPTIONS,
+    averager_for,
+    checked_criterion,
+    checked_weights,
+)
 from gpudist.clustering.kmeans import cluster, random_centres, spread_centres
 from gpudist.core import intake
 from gpudist.core.annotations import CollectionLike, Floats, Integers
@@ -70,7 +76,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         self.__dict__.update(options)
 
     def _possible_options(self) -> Iterable[str]:
-        return GOAL_OPTIONS
+        return CRITERION_OPTIONS
 
     def fit(self, X: CollectionLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         self._fit(X, self.init, sample_weight)
@@ -81,7 +87,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
         sizes = ("n_clusters", "n_init", "max_iter")
         count, starts, max_iter = (whole_number(name, getattr(self, name), least=1) for name in sizes)
         tol, options = real_number("tol", self.tol, least=0), self._options()
-        goal, random = checked_goal("KMeans", self.metric, self.length, options), check_random_state(self.random_state)
+        criterion = checked_criterion("KMeans", self.metric, self.length, options)
+        random = check_random_state(self.random_state)
         channels_first = optional_flag("channels_first", options.get("channels_first"))
         series, given = self._read(X, reset=True), None
         weights = checked_weights("sample_weight", sample_weight, len(series))
@@ -95,7 +102,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
             given, starts = intake.many_series("init", init, bool(channels_first)), 1
             if len(given) != count:
                 raise ValueError(f"init holds {len(given)} centres, but n_clusters={count}")
-        averager = averager_for(series, given, count, goal._replace(weights=weights))
+        averager = averager_for(series, given, count, criterion._replace(weights=weights))
 
         def start() -> Centres:
             if given is not None:
@@ -116,7 +123,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
     @reads_tensors
     def predict(self, X: CollectionLike) -> Integers:
         """The index of each series' nearest centre."""
-        return on_host(self._against_centres(knn, X, self._goal_options()).indices)[:, 0]
+        return on_host(self._against_centres(knn, X, self._criterion_options()).indices)[:, 0]
 
     @reads_tensors
     def transform(self, X: CollectionLike) -> Floats:
@@ -126,12 +133,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Se
     @reads_tensors
     def score(self, X: CollectionLike, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of X."""
-        distances = on_host(self._against_centres(knn, X, self._goal_options()).distances)[:, 0].astype(np.float64)
+        distances = on_host(self._against_centres(knn, X, self._criterion_options()).distances)[:, 0].astype(np.float64)
         weights = checked_weights("sample_weight", sample_weight, len(distances))
         return -float((distances if weights is None else distances * weights).sum())
 
-    def _goal_options(self) -> dict[str, Any]:
-        return checked_goal("KMeans", self.metric, self.length, self._options()).options
+    def _criterion_options(self) -> dict[str, Any]:
+        return checked_criterion("KMeans", self.metric, self.length, self._options()).options
 
     def _against_centres(self, call: Callable[..., Any], X: Any, options: dict[str, Any]) -> Any:
         series = self._read(X, reset=False)

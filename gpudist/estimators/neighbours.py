@@ -46,9 +46,7 @@ class _Neighbours(SeriesEstimator):
         if targets not in (None, len(series)):
             raise ValueError(f"X has {len(series)} series, but y has {targets} values")
         options.pop("prune", None)
-        checked_job(
-            series, None, self.metric, options
-        )  # so that bad options and data are refused by fit, not by predict
+        checked_job(series, None, self.metric, options)  # so that fit refuses bad options and data, and not predict
         self._training = replace(series, name="the training set")
         self.n_samples_fit_ = len(series)
 

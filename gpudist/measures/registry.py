@@ -37,6 +37,8 @@ SOFT = [build.__name__ for build in _SOFT]
 DIVERGENCE_OF = {"soft_dtw_divergence": "soft_dtw"}  # for callers that can compute a series' own term just once
 WITH_GRADIENTS = ["dtw", *SOFT]
 WITH_PATHS = [name for name in TAKING_WINDOWS if name not in SOFT]
+WITH_FASTDTW = ["dtw"]
+OF_COST_MATRICES = ["dtw"]  # for paths and tables from given costs
 OF_ANY_LENGTH = ["dtw", "adtw"]  # for subsequence search: a cell adds its cost, wherever in the table it lies
 SYMMETRIC = [name for name in BUILT_IN if name != "spade"]
 AVERAGEABLE = ["dtw", "soft_dtw", "soft_dtw_divergence", "euclidean"]

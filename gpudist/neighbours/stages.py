@@ -39,7 +39,7 @@ class Stages:
     def __init__(self, job: Job, x: Batch, y: Batch) -> None:
         self._job, self._kernels, self._x, self._y = job, job.engine.search_kernels(), x, y
         self._series = {EXACT: (x, y), ENVELOPE: (x, y)}
-        self.exact = self._timed(EXACT, job.spec, _typical_length(x), _typical_length(y))
+        self.exact = self._timed(EXACT, job.spec, x.typical_length, y.typical_length)
 
     def guess(self) -> Stage:
         length = min(self._x.shortest, self._y.shortest)
@@ -114,7 +114,3 @@ class Stages:
         dense = work_of(spec, n, m) / rate + reading / x.size + overheads.pair
         listed = np.inf if kind in (ENVELOPE, IMPROVED) else listed + reading + overheads.pair
         return Stage(kind, spec, overheads.stage + values * overheads.prepared_value, dense, listed)
-
-
-def _typical_length(series: Batch) -> int:
-    return (series.shortest + series.longest) // 2

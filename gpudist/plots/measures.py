@@ -5,13 +5,13 @@ from typing import Any
 
 from gpudist.plots import new_figure
 from gpudist.study.comparisons import Comparison, paired_errors
-from gpudist.study.measures import Row
+from gpudist.study.measures import SetResults
 
 _MOST_ACROSS = 5
 _PANEL_INCHES = 2.3
 
 
-def plot_comparisons(table: Mapping[str, Row], comparisons: Sequence[Comparison]) -> Any:
+def plot_comparisons(table: Mapping[str, SetResults], comparisons: Sequence[Comparison]) -> Any:
     """A panel for each comparison, with a dot for each data set."""
     across = min(len(comparisons), _MOST_ACROSS)
     down = -(-len(comparisons) // across)

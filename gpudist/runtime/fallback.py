@@ -11,7 +11,7 @@ import numpy as np
 from gpudist.core.arrays import Array, module_of, on_gpu
 from gpudist.engines.base import DeviceError, GpuFault
 from gpudist.engines.choice import avoiding_gpus
-from gpudist.engines.gpu import cupy_errors, explain
+from gpudist.engines.probing import cupy_errors, explain
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

@@ -30,6 +30,7 @@ class Piece(Protocol):
 
 
 Part = TypeVar("Part", bound=Piece)
+Indices = Callable[[], Array]  # gives the caller's numbers for some series; it is called only to word an error
 
 
 @dataclass(slots=True)
@@ -121,11 +122,11 @@ class Job:
 
             self.engine.each(work_and_report, chain(first, remaining))
 
-    def refuse_overflow(self, results: Array, *indices: Callable[[], np.ndarray]) -> None:
-        """Raises if a result is not finite. The two `indices` give the caller's numbers for the series of x and y."""
+    def refuse_overflow(self, results: Array, rows: Indices = lambda: [0], columns: Indices = lambda: [0]) -> None:
+        """Raises if a result is not finite. The defaults of `rows` and `columns` suit a job of one pair."""
         if self.may_overflow and not (finite := self.engine.xp.isfinite(results)).all():
             position = np.unravel_index(int(finite.argmin()), results.shape)
-            i, j = indices[0]()[position[0]], indices[1]()[position[-1]]
+            i, j = rows()[position[0]], columns()[position[-1]]
             if isinstance(self.spec, TableSpec) and self.spec.rule.as_written and results[position] < 0:
                 # The checks that were added to a user's rule mark a NaN with minus infinity.
                 raise undefined_distance(self.metric, self.x.describe(i), self.y.describe(j))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 
 from gpudist.core.arrays import on_gpu
-from gpudist.engines.gpu import import_cupy
+from gpudist.engines.probing import import_cupy
 from gpudist.runtime.fallback import map_arrays, survives_gpu_faults
 
 Parameters = ParamSpec("Parameters")

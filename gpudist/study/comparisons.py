@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpudist.study.measures import Row
+from gpudist.study.measures import SetResults
 
 # Figures 7 to 16 of Ding et al. (2008).
 PANELS = [
@@ -29,13 +29,13 @@ class Comparison(NamedTuple):
     p: float | None
 
 
-def paired_errors(table: Mapping[str, Row], first: str, second: str) -> np.ndarray:
+def paired_errors(table: Mapping[str, SetResults], first: str, second: str) -> np.ndarray:
     """The two measures' errors as (sets, 2), for the sets that both measures can take."""
     pairs = [[row.outcomes[name].error for name in (first, second)] for row in table.values()]
     return np.array([pair for pair in pairs if None not in pair], float).reshape(-1, 2)
 
 
-def compare(table: Mapping[str, Row], columns: Sequence[str]) -> list[Comparison]:
+def compare(table: Mapping[str, SetResults], columns: Sequence[str]) -> list[Comparison]:
     """The paper's pairs first, then all the other pairs of these columns."""
     from scipy.stats import ttest_rel
 

@@ -52,7 +52,7 @@ _SETS_BY_FOLDS = {  # under the names that the archive has had since 2018
 PAPER_FOLDS = {name: folds for folds, names in _SETS_BY_FOLDS.items() for name in names.split()}
 
 
-class Row(NamedTuple):
+class SetResults(NamedTuple):
     folds: int
     outcomes: dict[str, Outcome]  # by column
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from gpudist.core.arrays import module_of, to_host
 from gpudist.core.collection import Collection
-from gpudist.engines.base import Batch, Scan, work_of
+from gpudist.engines.base import Batch, Scanned, work_of
 from gpudist.rules import on_arrays
 from gpudist.runtime.job import Job
 
@@ -119,7 +119,7 @@ class Scanner:
 
     def scan(
         self, pieces: np.ndarray, *, finds_starts: bool = False, advance: Callable[[float], None] | None = None
-    ) -> Scan:
+    ) -> Scanned:
         """`Engine.scan`, with its results on the host."""
         results = {}
 
@@ -131,9 +131,9 @@ class Scanner:
         self.each(work, pieces)
         if len(results) == 1:
             return results[0]
-        return Scan(*map(np.concatenate, zip(*(results[first] for first in sorted(results)), strict=True)))
+        return Scanned(*map(np.concatenate, zip(*(results[first] for first in sorted(results)), strict=True)))
 
-    def _scan_tile(self, pieces: np.ndarray, finds_starts: bool) -> Scan:
+    def _scan_tile(self, pieces: np.ndarray, finds_starts: bool) -> Scanned:
         """Pieces too long to load at once go a part at a time, except that a start must be sought in one scan."""
         engine, lengths = self.job.engine, pieces["stop"] - pieces["first"]
         count = 1 if finds_starts else -(-int(lengths.sum()) * self.series.channels // self._budget.most_values)
@@ -147,7 +147,7 @@ class Scanner:
             least, ends = np.minimum(least, lower), np.where(lower < least, skipped + at, ends)
             if engine.stopping:
                 break
-        return Scan(least, ends, starts, columns)
+        return Scanned(least, ends, starts, columns)
 
     def each(self, work: Callable[[slice], None], pieces: np.ndarray) -> None:
         """Cuts the pieces into tiles, and does the work for each on the engine's workers."""

@@ -103,7 +103,7 @@ def test_empty_clusters_do_not_restart_from_copies_of_one_series(monkeypatch):
 
 def test_series_that_fit_one_batch_are_not_split():
     series = intake.many_series("X", np.zeros((1001, 16)), None)
-    averager = averaging.Averager(series, None, 8, averaging.Goal("dtw", {"device": "cpu", "threads": 1}))
+    averager = averaging.Averager(series, None, 8, averaging.Criterion("dtw", {"device": "cpu", "threads": 1}))
     assert [part.pairs for part in averager._parts] == [1001]
 
 

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 import gpudist as gd
-from gpudist.engines import choice, gpu
+from gpudist.engines import choice, probing
+from gpudist.engines.card import Card
 from gpudist.engines.cpu import CpuEngine
 from gpudist.runtime.checking import checked_job
 from tests.cases import MEASURES, label, walks
 from tests.tiling import prune_small_jobs, use_small_tiles
 
-H100 = gpu.Card("H100", (9, 0), 132, 1_980_000, 2, 80 << 30)
-LAPTOP_CARD = gpu.Card("RTX 3050", (8, 6), 16, 1_500_000, 64, 4 << 30)
+H100 = Card("H100", (9, 0), 132, 1_980_000, 2, 80 << 30)
+LAPTOP_CARD = Card("RTX 3050", (8, 6), 16, 1_500_000, 64, 4 << 30)
 
 
 def chosen(count, dtype):
@@ -20,15 +21,15 @@ def chosen(count, dtype):
 
 @pytest.mark.usefixtures("card")
 def test_auto_counts_start_up_and_float64_rate(monkeypatch):
-    monkeypatch.setattr(gpu, "_read_card", lambda *_: H100)
+    monkeypatch.setattr(probing, "_read_card", lambda *_: H100)
     assert chosen(500, np.float32) == "cpu"
-    assert not gpu.started()
+    assert not probing.started()
     assert chosen(20_000, np.float32) == chosen(20_000, np.float64) == "cuda"
     assert chosen(500, np.float32) == "cuda"  # now that the start-up is paid
     assert chosen(2, np.float32) == "cpu"
 
-    monkeypatch.setattr(gpu, "_cards", {})
-    monkeypatch.setattr(gpu, "_read_card", lambda *_: LAPTOP_CARD._replace(multiprocessors=46))
+    monkeypatch.setattr(probing, "_cards", {})
+    monkeypatch.setattr(probing, "_read_card", lambda *_: LAPTOP_CARD._replace(multiprocessors=46))
     assert (chosen(20_000, np.float32), chosen(20_000, np.float64)) == ("cuda", "cpu")
 
 

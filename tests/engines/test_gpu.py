@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gpudist.engines import gpu
+from gpudist.engines import probing
 from gpudist.engines.base import DeviceError
+from gpudist.engines.card import Card
 from gpudist.engines.cuda.cupy_engine import CupyEngine
 from gpudist.engines.cuda.downloads import DOWNLOADS_IN_FLIGHT
 from tests.host_gpu import runtime, streams
@@ -54,7 +55,7 @@ def test_a_failing_runtime_is_explained(card, monkeypatch, status, message):
     monkeypatch.setattr(sys.modules["cupy.cuda.runtime"], "getDeviceCount", raising(runtime.CUDARuntimeError(status)))
     with pytest.raises(DeviceError, match=message):
         BareEngine()
-    assert not gpu.started()
+    assert not probing.started()
 
 
 def test_a_missing_nvrtc_is_named(card, monkeypatch):
@@ -69,11 +70,11 @@ def test_an_ordinal_out_of_range(card):
 
 
 def test_a_forked_child_is_told_to_spawn(card, monkeypatch):
-    assert not gpu.started()
+    assert not probing.started()
     BareEngine()
-    assert gpu.started()
-    monkeypatch.setattr(gpu, "os", SimpleNamespace(getpid=lambda: os.getpid() + 1))
-    assert not gpu.started()
+    assert probing.started()
+    monkeypatch.setattr(probing, "os", SimpleNamespace(getpid=lambda: os.getpid() + 1))
+    assert not probing.started()
     with pytest.raises(DeviceError, match="spawn"):
         BareEngine()
 
@@ -92,7 +93,7 @@ def test_the_device_is_current_only_while_running(card):
     ids=["H100", "A100", "T4"],
 )
 def test_peak_rates_match_data_sheets(capability, multiprocessors, megahertz, slowdown, teraflops):
-    card = gpu.Card("", capability, multiprocessors, megahertz * 1000, slowdown, 0)
+    card = Card("", capability, multiprocessors, megahertz * 1000, slowdown, 0)
     assert 2 * card.peak_rate(np.float32) == pytest.approx(teraflops * 1e12, rel=0.01)
     assert card.peak_rate(np.float64) == card.peak_rate(np.float32) / slowdown
 

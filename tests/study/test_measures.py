@@ -96,7 +96,7 @@ def test_one_file_gets_all_13_measures_ranked(study, tmp_path):
 
 def test_the_19_panels_put_the_first_measure_across():
     outcomes = {name: cells.Outcome(place / 20) for place, name in enumerate(measures.COLUMNS)}
-    table = {"one": measures.Row(2, outcomes), "same": measures.Row(2, outcomes)}
+    table = {"one": measures.SetResults(2, outcomes), "same": measures.SetResults(2, outcomes)}
     comparisons = compare(table, list(measures.COLUMNS))
     assert (len(set(PANELS)), len(comparisons), comparisons[0].p) == (19, 13 * 12 // 2, None)
     for axes, pair in zip(plot_comparisons(table, comparisons[:19]).axes, PANELS, strict=True):

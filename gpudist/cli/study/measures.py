@@ -18,14 +18,14 @@ from typing import Any
 from gpudist.cli.options import ENGINE_OPTIONS, add_hardware_options, given
 from gpudist.cli.result import Result, tabulated
 from gpudist.cli.scheduler import add_scheduler_option, connected
-from gpudist.cli.study.report import Report, Table, add_common_arguments
+from gpudist.cli.study.report import StudyReport, Table, add_common_arguments
 from gpudist.core.scalars import whole_number
 from gpudist.datasets import Dataset
 from gpudist.matrices import cdist
 from gpudist.plots.measures import plot_comparisons
 from gpudist.study.cells import Cell, CellStore, Outcome
 from gpudist.study.comparisons import PANELS, Comparison, compare
-from gpudist.study.measures import COLUMNS, DEFAULT_FOLDS, PAPER_FOLDS, Row, cells_of, outcomes_of
+from gpudist.study.measures import COLUMNS, DEFAULT_FOLDS, PAPER_FOLDS, SetResults, cells_of, outcomes_of
 
 TABLES = "measures-errors.csv", "measures-std.csv", "measures-t-tests.csv"
 FIGURE, CELLS = "measures-scatter.png", "measures-cells"
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> Result:
     columns = [name for name in COLUMNS if name in (arguments.measures or COLUMNS) and name not in arguments.without]
     if not columns:
         raise ValueError("--without leaves no measure")
-    report = Report(arguments, *TABLES, figure=FIGURE)
+    report = StudyReport(arguments, *TABLES, figure=FIGURE)
     with connected(arguments) as client:
         table = _table(arguments, report, columns, client)
     comparisons = compare(table, columns)
@@ -72,7 +72,9 @@ def run(arguments: argparse.Namespace) -> Result:
     )
 
 
-def _table(arguments: argparse.Namespace, report: Report, columns: Sequence[str], client: Any) -> dict[str, Row]:
+def _table(
+    arguments: argparse.Namespace, report: StudyReport, columns: Sequence[str], client: Any
+) -> dict[str, SetResults]:
     default_folds, options = whole_number("--folds", arguments.folds, least=2), given(arguments, ENGINE_OPTIONS)
     if client:
         options.setdefault("threads", 1)  # the cluster's threads stand in for ours
@@ -85,7 +87,7 @@ def _table(arguments: argparse.Namespace, report: Report, columns: Sequence[str]
 
     store, table = CellStore(arguments.output / CELLS), {}
     for name, cells, advance in report.each_set(prepare, len(columns), "cells"):
-        table[name] = Row(cells[columns[0]].folds, outcomes_of(cells, store, advance, client))
+        table[name] = SetResults(cells[columns[0]].folds, outcomes_of(cells, store, advance, client))
         for column, outcome in table[name].outcomes.items():
             if outcome.refusal:
                 report.note(f"No {column} for {name}", outcome.refusal)
@@ -93,12 +95,12 @@ def _table(arguments: argparse.Namespace, report: Report, columns: Sequence[str]
     return table
 
 
-def _one_field(table: dict[str, Row], columns: Sequence[str], field: str) -> Table:
+def _one_field(table: dict[str, SetResults], columns: Sequence[str], field: str) -> Table:
     rows = [[name, row.folds, *(getattr(row.outcomes[at], field) for at in columns)] for name, row in table.items()]
     return [["name", "folds", *columns], *rows]
 
 
-def _errors(table: dict[str, Row], columns: Sequence[str]) -> str:
+def _errors(table: dict[str, SetResults], columns: Sequence[str]) -> str:
     rows = [[name, str(row.folds), *(_shown(row.outcomes[at].error) for at in columns)] for name, row in table.items()]
     return f"Mean 1-nearest-neighbour error\n{tabulated([['', 'folds', *columns], *rows])}"
 
@@ -112,7 +114,7 @@ def _t_tests(comparisons: Sequence[Comparison]) -> str:
     return f"Two-tailed paired t-tests over the sets\n{tabulated([header, *rows])}" if rows else ""
 
 
-def _ranking(name: str, row: Row) -> str:
+def _ranking(name: str, row: SetResults) -> str:
     ranked = sorted((outcome.error, column) for column, outcome in row.outcomes.items() if not outcome.refusal)
     rows = [[column, _shown(error), _shown(row.outcomes[column].std)] for error, column in ranked]
     lines = tabulated([["", "error", "std"], *rows]).splitlines()

@@ -13,7 +13,7 @@ from statistics import fmean
 
 from gpudist.cli.options import ENGINE_OPTIONS, add_hardware_options, given
 from gpudist.cli.result import Result, tabulated
-from gpudist.cli.study.report import Report, add_common_arguments
+from gpudist.cli.study.report import StudyReport, add_common_arguments
 from gpudist.core.scalars import whole_number
 from gpudist.study import overfitting as study
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     offsets = whole_number("--offsets", arguments.offsets, least=1)
-    report, options = Report(arguments, "overfitting.csv"), given(arguments, ENGINE_OPTIONS)
+    report, options = StudyReport(arguments, "overfitting.csv"), given(arguments, ENGINE_OPTIONS)
     results = {
         name: study.tune_on_test(data, offsets, report.seed, advance, progress=False, **options)
         for name, data, advance in report.each_set(lambda _, data: study.checked(data), offsets, "offsets")

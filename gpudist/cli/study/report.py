@@ -36,7 +36,7 @@ def add_common_arguments(parser: argparse.ArgumentParser, *, needs_data: bool) -
     add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
 
 
-class Report:
+class StudyReport:
     """Made before the work, so that a folder that cannot be written is found at once."""
 
     def __init__(self, arguments: argparse.Namespace, *tables: str, figure: str = "") -> None:

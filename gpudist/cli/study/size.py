@@ -11,7 +11,7 @@ import argparse
 
 from gpudist.cli.options import ENGINE_OPTIONS, add_hardware_options, given
 from gpudist.cli.result import Result, tabulated
-from gpudist.cli.study.report import Report, add_common_arguments
+from gpudist.cli.study.report import StudyReport, add_common_arguments
 from gpudist.core.scalars import whole_number
 from gpudist.plots.size import plot_size
 from gpudist.runtime.progress import progress_bar
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     sizes = sorted({whole_number("--sizes", size, least=1) for size in arguments.sizes})
     tests, band = whole_number("--tests", arguments.tests, least=1), whole_number("band", arguments.band, least=0)
-    report, options = Report(arguments, "size.csv", figure="size.png"), given(arguments, ENGINE_OPTIONS)
+    report, options = StudyReport(arguments, "size.csv", figure="size.png"), given(arguments, ENGINE_OPTIONS)
     results: dict[str, list[study.SizeEffect]] = {name: [] for name in study.GENERATORS}
     with progress_bar(arguments.progress, len(results) * sum(sizes) * tests) as advance:
         for name, points in results.items():

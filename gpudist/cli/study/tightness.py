@@ -13,7 +13,7 @@ import argparse
 from statistics import fmean
 
 from gpudist.cli.result import Result, tabulated
-from gpudist.cli.study.report import Report, add_common_arguments
+from gpudist.cli.study.report import StudyReport, add_common_arguments
 from gpudist.core.scalars import whole_number
 from gpudist.datasets import Dataset
 from gpudist.plots.tightness import plot_tightness
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> Result:
     lengths = sorted({whole_number("--lengths", length, least=3) for length in arguments.lengths})
     counts = sorted({whole_number("--coefficients", count, least=2) for count in arguments.coefficients})
     pairs, whole = whole_number("--pairs", arguments.pairs, least=1), arguments.whole_series
-    report = Report(arguments, "tightness.csv", figure="tightness.png")
+    report = StudyReport(arguments, "tightness.csv", figure="tightness.png")
 
     def draws_of(_name: str, data: Dataset) -> list[study.Draw]:
         pools = study.pools_of(data.series, None if whole else lengths, counts[-1])

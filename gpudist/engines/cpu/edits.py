@@ -50,19 +50,15 @@ def method_in_lanes(spec: TableSpec) -> Method:
     return Method.BITS if has_bits else Method.FLOATS
 
 
-def _typical_length(batch: Batch) -> int:
-    return (batch.shortest + batch.longest) // 2
-
-
 def _time_in_lanes(spec: TableSpec, x: Batch, y: Batch) -> float:
     lanes = this_machine().vector_bytes // spec.parameters.itemsize
     groups = min(x.size * math.ceil(y.size / lanes), y.size * math.ceil(x.size / lanes))
-    return groups * spec.window.cells(_typical_length(x), _typical_length(y)) * _LANE_CELL
+    return groups * spec.window.cells(x.typical_length, y.typical_length) * _LANE_CELL
 
 
 def _time_by_sorting(spec: TableSpec, x: Batch, y: Batch) -> float:
     """With x sorted and y in the lanes."""
-    n, m = _typical_length(x), _typical_length(y)
+    n, m = x.typical_length, y.typical_length
     strips, rows = math.ceil(m / BITS), min(n, spec.window.cells(n, m) // m + BITS)
     sorted_together = min(x.size, max(1, edits.MOST_SORTED_POINTS // x.longest))
     searches = math.ceil(x.size / sorted_together) * y.size * strips * BITS

@@ -19,7 +19,7 @@ from gpudist.engines.base import (
     GradientSpec,
     Paths,
     RoutineSpec,
-    Scan,
+    Scanned,
     Spec,
     TableSpec,
     Task,
@@ -163,7 +163,7 @@ class CpuEngine(Engine):
         window = window_arguments(spec.window)
         return paths.table_of_pair(program, window, spec.parameters, frozen(x), frozen(y), self.stop_flag)
 
-    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scanned:
         return scans.scan(spec, x, y, columns, finds_starts, self.stop_flag)
 
     def search_kernels(self) -> SearchKernels:

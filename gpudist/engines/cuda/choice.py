@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gpudist.core import spans
 from gpudist.engines.cuda import band, edits, lockstep, long_pair, wavefront
-from gpudist.engines.cuda.costs import Plan, Side, TileShape, ceil_div
+from gpudist.engines.cuda.costs import BatchShape, Plan, TileShape, ceil_div
 
 # Each family offers plans for the tiles that it can compute. The wavefront offers some for every band.
 FAMILIES = (lockstep.plans, edits.plans, band.plans, wavefront.plans, long_pair.plans)
@@ -35,10 +35,10 @@ def choose(tile: TileShape) -> Choice:
     return found._replace(plan=replace(found.plan, tile=tile.swapped() if found.swapped else tile))
 
 
-def _rounded(side: Side, size_bits: int) -> Side:
+def _rounded(side: BatchShape, size_bits: int) -> BatchShape:
     """The side with its size rounded up to `size_bits` significant bits, and ragged lengths rounded outwards."""
     if side.ragged:
-        side = Side(side.size, -_round_up(-side.shortest, LENGTH_BITS), _round_up(side.longest, LENGTH_BITS))
+        side = BatchShape(side.size, -_round_up(-side.shortest, LENGTH_BITS), _round_up(side.longest, LENGTH_BITS))
     return side._replace(size=_round_up(side.size, size_bits))
 
 

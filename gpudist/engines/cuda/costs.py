@@ -40,13 +40,15 @@ class Load(NamedTuple):
         return Load(*(part * factor for part in self))
 
 
-class Side(NamedTuple):
+class BatchShape(NamedTuple):
+    """One side of a tile, without its data."""
+
     size: int
     shortest: int
     longest: int
 
     @classmethod
-    def of(cls, batch: Batch) -> "Side":
+    def of(cls, batch: Batch) -> "BatchShape":
         return cls(batch.size, batch.shortest, batch.longest)
 
     @property
@@ -60,8 +62,8 @@ class TileShape(NamedTuple):
     rule: Rule
     window: Window
     itemsize: int
-    x: Side
-    y: Side
+    x: BatchShape
+    y: BatchShape
     paired: bool
     card: Card
     spare_bytes: int = MOST_SPARE_BYTES  # what a kernel may take for scratch, and again for each interleaved copy

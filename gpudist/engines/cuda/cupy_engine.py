@@ -12,7 +12,8 @@ from gpudist.engines.base import Task
 from gpudist.engines.cuda import magnitudes
 from gpudist.engines.cuda.downloads import Downloads, mark
 from gpudist.engines.cuda.searching import DeviceSearchKernels
-from gpudist.engines.gpu import GpuEngine, import_cupy, probe
+from gpudist.engines.gpu import GpuEngine
+from gpudist.engines.probing import import_cupy, probe
 from gpudist.engines.searching import SearchKernels
 
 TILES_AHEAD = 2  # one running and one queued keep the card busy

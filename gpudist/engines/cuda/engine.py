@@ -12,7 +12,7 @@ from gpudist.engines.base import (
     GradientSpec,
     Paths,
     RoutineSpec,
-    Scan,
+    Scanned,
     Spec,
     TableSpec,
     bit_parallel_gain,
@@ -21,7 +21,7 @@ from gpudist.engines.card import WARP
 from gpudist.engines.checks import Kernel
 from gpudist.engines.cuda import gradients, layers, lockstep, long_pair, paths, scan
 from gpudist.engines.cuda.choice import choose, rank
-from gpudist.engines.cuda.costs import MOST_LAUNCH_CYCLES, MOST_SPARE_BYTES, Side, TileShape
+from gpudist.engines.cuda.costs import MOST_LAUNCH_CYCLES, MOST_SPARE_BYTES, BatchShape, TileShape
 from gpudist.engines.cuda.cupy_engine import CupyEngine
 from gpudist.engines.cuda.general import NumbaCudaEngine
 from gpudist.engines.cuda.long_path import LongPath
@@ -83,7 +83,7 @@ class CudaEngine(CupyEngine):
             return super().paths(spec, x, y)
         if paths.suits(spec, x, y):
             variant = paths.variant(spec.rule, spec.parameters.itemsize)
-            tile = self.tile(spec, Side.of(x), Side.of(y), paired=True)
+            tile = self.tile(spec, BatchShape.of(x), BatchShape.of(y), paired=True)
             kernel = Kernel("paths", variant, partial(paths.short_paths, self, tile))
             return self.checker.paths(kernel, spec, x, y, rate=self._tuned_rate(spec))
         if x.ragged or y.ragged:  # a few long pairs must not hold up many short ones
@@ -100,7 +100,7 @@ class CudaEngine(CupyEngine):
     ) -> tuple[np.ndarray, DigitSums | None]:
         if not (spec.rule.warps and spec.rule.joins_corners and paths.suits(spec, x, y)):
             return super().path_sums(spec, x, y, digits, weights)
-        tile, pieces = self.tile(spec, Side.of(x), Side.of(y), paired=True), list[paths.PaddedPaths]()
+        tile, pieces = self.tile(spec, BatchShape.of(x), BatchShape.of(y), paired=True), list[paths.PaddedPaths]()
 
         def run(spec: TableSpec, x: Batch, y: Batch) -> Paths | None:
             pieces[:] = paths.padded_paths(self, tile, spec, x, y)
@@ -110,7 +110,7 @@ class CudaEngine(CupyEngine):
         self.checker.paths(kernel, spec, x, y, rate=self._tuned_rate(spec))
         return path_sums(self, pieces, x, y, digits, weights)
 
-    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scanned:
         variant = scan.variant(spec.rule, spec.parameters.itemsize, x.longest, finds_starts)
         kernel = Kernel("scan", variant, partial(scan.run, self, variant))
         return self.checker.scan(kernel, spec, x, y, columns, finds_starts, rate=self._tuned_rate(spec))
@@ -125,12 +125,12 @@ class CudaEngine(CupyEngine):
         rate = SHARE_OF_PEAK * self.card.peak_rate(spec.parameters.dtype)
         return self.checker.gradients(kernel, spec, shapes, x, y, rate=rate)
 
-    def tile(self, spec: TableSpec, x: Side, y: Side, *, paired: bool) -> TileShape:
+    def tile(self, spec: TableSpec, x: BatchShape, y: BatchShape, *, paired: bool) -> TileShape:
         limits = self._spare_bytes, MOST_LAUNCH_CYCLES
         return TileShape(spec.rule, spec.window, spec.parameters.itemsize, x, y, paired, self.card, *limits)
 
     def _long_path(self, spec: TableSpec, x: Batch, y: Batch) -> Paths:
-        plan = min(long_pair.all_widths(self.tile(spec, Side.of(x), Side.of(y), paired=True)), key=rank)
+        plan = min(long_pair.all_widths(self.tile(spec, BatchShape.of(x), BatchShape.of(y), paired=True)), key=rank)
 
         def run(spec: TableSpec, x: Batch, y: Batch) -> Paths:
             path = LongPath(plan, spec, x, y, self.free_bytes())
@@ -149,7 +149,7 @@ class CudaEngine(CupyEngine):
         dtype = spec.parameters.dtype
         if x.size == 0:
             return self.xp.empty(0, dtype)
-        plan, swapped, is_slow = choose(self.tile(spec, Side.of(x), Side.of(y), paired=paired))
+        plan, swapped, is_slow = choose(self.tile(spec, BatchShape.of(x), BatchShape.of(y), paired=paired))
         if swapped:
             x, y = y, x
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, Scan, TableSpec
+from gpudist.engines.base import Batch, Scanned, TableSpec
 from gpudist.engines.card import WARP
 from gpudist.engines.cuda.costs import ceil_div
 from gpudist.engines.cuda.launch import launch
@@ -24,7 +24,7 @@ def variant(rule: Rule, itemsize: int, longest: int, finds_starts: bool) -> Vari
     return Variant("scan", itemsize, rule, settings, offers)
 
 
-def run(engine: GpuEngine, kernel: Variant, spec: TableSpec, x: Batch, y: Batch, columns: Array) -> Scan:
+def run(engine: GpuEngine, kernel: Variant, spec: TableSpec, x: Batch, y: Batch, columns: Array) -> Scanned:
     xp, settings = engine.xp, dict(kernel.settings)
     stripe = WARP * settings["ROWS"]
     width = y.longest if x.longest > stripe else 0
@@ -32,7 +32,7 @@ def run(engine: GpuEngine, kernel: Variant, spec: TableSpec, x: Batch, y: Batch,
         xp.empty(x.size * width + 1, columns.dtype),
         xp.empty(x.size * width * settings["FINDS_STARTS"] + 1, np.int32),
     )
-    found = Scan(
+    found = Scanned(
         xp.empty(x.size, columns.dtype), xp.empty(x.size, np.int32), xp.empty(x.size, np.int32), columns.copy()
     )
     stripe_work = max(x.size, engine.scans_to_fill(spec)) * stripe * y.longest * spec.rule.operations

@@ -11,11 +11,12 @@ import numpy as np
 
 from gpudist.core import spans
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, DeviceError, Paths, RoutineSpec, Scan, Spec, TableSpec, Task
+from gpudist.engines.base import Batch, DeviceError, Paths, RoutineSpec, Scanned, Spec, TableSpec, Task
 from gpudist.engines.card import WARP, Card
 from gpudist.engines.checks import Kernel
 from gpudist.engines.cpu.searching import HostSearchKernels
-from gpudist.engines.gpu import INSTALL_HINT, GpuEngine, check_ordinal, history_of
+from gpudist.engines.gpu import GpuEngine
+from gpudist.engines.probing import INSTALL_HINT, check_ordinal, history_of
 from gpudist.engines.searching import SearchKernels
 
 # Instruction slots that a cell takes beside its arithmetic: loads, indices, barriers and idle lanes.
@@ -71,7 +72,7 @@ class GeneralEngine(GpuEngine):
         kernel = Kernel("Numba CUDA's " + ("routine" if isinstance(spec, RoutineSpec) else "general"), variant, run)
         return self.checker.distances(kernel, spec, x, y, paired=paired, rate=self.rate(spec))
 
-    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scan:
+    def scan(self, spec: TableSpec, x: Batch, y: Batch, columns: Array, *, finds_starts: bool = False) -> Scanned:
         from gpudist.engines.numba_cuda import scan
 
         variant = "scan", spec.rule, spec.parameters.dtype, finds_starts

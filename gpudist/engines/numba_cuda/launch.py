@@ -42,7 +42,7 @@ class Share(NamedTuple):
     end_step: int
 
 
-class Variant(NamedTuple):
+class GeneralVariant(NamedTuple):
     """Everything that is fixed when a kernel is compiled."""
 
     rule: Rule | Routine
@@ -77,17 +77,17 @@ class SweepSize:
         return max(self._multiprocessors, int(LAUNCH_SECONDS / (self.steps * self._turns * self._block_seconds)))
 
 
-def variant_for(engine: GpuEngine, spec: Spec, x: Batch, y: Batch, *, paired: bool) -> Variant:
+def variant_for(engine: GpuEngine, spec: Spec, x: Batch, y: Batch, *, paired: bool) -> GeneralVariant:
     dtype, in_shared_memory = spec.parameters.dtype, False
     if isinstance(spec, TableSpec):
         sweep = SweepSize(engine, spec, x, y, x.size if paired else x.size * y.size)
         in_shared_memory = sweep.in_one_launch and sweep.slots * dtype.itemsize <= SHARED_BYTES
-    return Variant(spec.rule, dtype, spec.window.kind == spans.ITAKURA, in_shared_memory)
+    return GeneralVariant(spec.rule, dtype, spec.window.kind == spans.ITAKURA, in_shared_memory)
 
 
 def launch(
     engine: GpuEngine,
-    variant: Variant,
+    variant: GeneralVariant,
     spec: Spec,
     x: Batch,
     y: Batch,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import int32, int64
 
 from gpudist.core.arrays import Array
-from gpudist.engines.base import Batch, Scan, TableSpec
+from gpudist.engines.base import Batch, Scanned, TableSpec
 from gpudist.engines.gpu import GpuEngine
 from gpudist.engines.numba_cuda.functions import cell_function
 from gpudist.engines.numba_cuda.launch import LAUNCH_SECONDS, LEAST_BLOCKS, ROUTINE_THREADS, WAIT_SECONDS, Lend
@@ -16,7 +16,9 @@ from gpudist.engines.numba_cuda.library import cuda
 from gpudist.rules.rule import Rule
 
 
-def run(engine: GpuEngine, lent: Lend, finds_starts: bool, spec: TableSpec, x: Batch, y: Batch, columns: Array) -> Scan:
+def run(
+    engine: GpuEngine, lent: Lend, finds_starts: bool, spec: TableSpec, x: Batch, y: Batch, columns: Array
+) -> Scanned:
     xp, pairs = engine.xp, x.size
     cells = columns.T.copy(order="C")  # so that neighbouring threads read neighbouring cells
     least = xp.asarray(np.full(pairs, np.inf, columns.dtype))
@@ -35,7 +37,7 @@ def run(engine: GpuEngine, lent: Lend, finds_starts: bool, spec: TableSpec, x: B
                 yield (end - first) / y.longest
 
         engine.pace(launches(), reported_pairs=0)
-    return Scan(least, ends, starts, xp.ascontiguousarray(cells.T))
+    return Scanned(least, ends, starts, xp.ascontiguousarray(cells.T))
 
 
 @cache

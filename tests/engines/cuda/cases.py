@@ -11,7 +11,7 @@ from gpudist.core.collection import Collection
 from gpudist.core.window import Window
 from gpudist.engines.base import Batch, TableSpec
 from gpudist.engines.cpu import CpuEngine
-from gpudist.engines.cuda.costs import Side, TileShape
+from gpudist.engines.cuda.costs import BatchShape, TileShape
 from gpudist.measures import configure
 from tests.cards import H100
 from tests.cases import on_the_threshold
@@ -52,7 +52,7 @@ class Case:
 
     def tile(self, **limits):
         rule, parameters, window = self.spec
-        sides = Side.of(self.x), Side.of(self.y)
+        sides = BatchShape.of(self.x), BatchShape.of(self.y)
         return TileShape(rule, window, parameters.itemsize, *sides, self.paired, H100, **limits)
 
     def batches(self, xp):

@@ -10,7 +10,7 @@ from gpudist.core.window import LOCKSTEP, window_from
 from gpudist.engines.cpu import CpuEngine
 from gpudist.engines.cuda import CudaEngine, engine, wavefront
 from gpudist.engines.cuda.choice import _cheapest, choose, plans
-from gpudist.engines.cuda.costs import Side, TileShape
+from gpudist.engines.cuda.costs import BatchShape, TileShape
 from gpudist.rules.expressions import Expression, Instruction
 from tests.cards import H100
 from tests.engines.cuda.cases import Case, traced
@@ -22,7 +22,7 @@ def assert_same_bits(case):
 
 def tile_of(x, y, window=None, *, paired=False, **measure):
     rule, itemsize = traced("dtw", **measure).rule, np.dtype(measure.get("dtype", "float32")).itemsize
-    return TileShape(rule, window or window_from(), itemsize, Side(*x), Side(*y), paired, H100)
+    return TileShape(rule, window or window_from(), itemsize, BatchShape(*x), BatchShape(*y), paired, H100)
 
 
 @pytest.mark.usefixtures("cupy")

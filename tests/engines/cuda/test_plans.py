@@ -10,12 +10,12 @@ import pytest
 import gpudist as gd
 from gpudist.core.collection import Collection
 from gpudist.core.window import window_from
-from gpudist.engines import gpu
+from gpudist.engines import probing
 from gpudist.engines.base import TableSpec
 from gpudist.engines.card import SCHEDULERS
 from gpudist.engines.cuda import CudaEngine, band, edits, engine, lockstep
 from gpudist.engines.cuda.choice import choose
-from gpudist.engines.cuda.costs import Side
+from gpudist.engines.cuda.costs import BatchShape
 from gpudist.engines.cuda.long_pair import LongPairs, warps_at_work
 from gpudist.engines.cuda.wavefront import Wavefront
 from gpudist.runtime.tiles import PairedTiling, Tiling
@@ -29,7 +29,7 @@ WINDOWS = [{}, {"band_fraction": 0.1}, {"band": 10}, {"band": 0}]
 
 @pytest.fixture(params=[T4, RTX_4090, A100, H100], ids=lambda real: real.name)
 def on_card(request, card, monkeypatch):
-    monkeypatch.setattr(gpu, "_read_card", lambda *_: request.param)
+    monkeypatch.setattr(probing, "_read_card", lambda *_: request.param)
     card.memory_limit = request.param.memory
     return CudaEngine()
 
@@ -48,7 +48,9 @@ def plans_of_a_job(engine, spec, count, length, *, paired=False):
         sizes = Counter((run.pairs, run.pairs) for run in PairedTiling(job).runs())
     else:
         sizes = Counter(tuple(side.stop - side.start for side in tile[:2]) for tile in Tiling(job).tiles())
-    tiles = {size: engine.tile(spec, *(Side(part, length, length) for part in size), paired=paired) for size in sizes}
+    tiles = {
+        size: engine.tile(spec, *(BatchShape(part, length, length) for part in size), paired=paired) for size in sizes
+    }
     return [(choose(tiles[size]).plan, times) for size, times in sizes.items()]
 
 
@@ -120,7 +122,7 @@ def test_the_model_counts_the_float64_rate(on_card):
 def test_short_launches_cost_little_time(on_card, metric, channels, x, y, window):
     measure = traced(metric, channels, "float64")
     spec = TableSpec(measure.rule, measure.parameters, window_from(**window))
-    tile = on_card.tile(spec, Side(*x), Side(*y), paired=False)
+    tile = on_card.tile(spec, BatchShape(*x), BatchShape(*y), paired=False)
     plan, unlimited = choose(tile).plan, choose(tile._replace(most_cycles=1e18)).plan
     assert plan.launch_cycles() <= on_card.card.hertz
     assert plan.cycles() <= 1.5 * unlimited.cycles()

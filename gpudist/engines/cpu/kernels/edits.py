@@ -17,14 +17,14 @@ from gpudist.engines.cpu.kernels.bit_sweep import RISES, sweep_by_lookup
 from gpudist.engines.cpu.kernels.windows import diagonals
 
 Array = np.ndarray
-Batch = tuple[Array, Array, Array]  # values, starts and lengths
+BatchArrays = tuple[Array, Array, Array]  # values, starts and lengths
 Window = tuple[int, int, int]
 
 BITS, _WORD = 64, np.dtype(np.int64)
 MOST_SORTED_POINTS = 2**16  # their ranks, pieces and edges then stay in a core's second-level cache
 
 
-class Matches(NamedTuple):
+class MatchTable(NamedTuple):
     """Which columns of a strip each point of x matches."""
 
     values: Array  # (lanes * BITS,): the strip's, lane by lane
@@ -37,7 +37,7 @@ def lane_count() -> int:
     return this_machine(doubled=True).lanes(_WORD)
 
 
-def last_cells(edits: str, epsilon: np.floating, window: Window, x: Batch, y: Batch, stop: Array) -> Array:
+def last_cells(edits: str, epsilon: np.floating, window: Window, x: BatchArrays, y: BatchArrays, stop: Array) -> Array:
     """The last cell of each pair's table, as the rule counts it. Setting `stop[0]` leaves them unfinished."""
     # Each operation of a row waits for the one before, so two vectors take little longer than one.
     program = compiled(sweep_by_lookup, _WORD, True, edits=edits, banded=window[0] != spans.FULL), lane_count()
@@ -71,7 +71,7 @@ def _find_stretches(ascending: Array, epsilon: float, values: Array, ends: Array
 
 
 @helper
-def _tabulate(matches: Matches, ascending: Array, epsilon: float, count: int, lanes: int) -> None:
+def _tabulate(matches: MatchTable, ascending: Array, epsilon: float, count: int, lanes: int) -> None:
     """Fills `pieces` and `columns` from the first `count` values."""
     values, ends, pieces, columns = matches
     _find_stretches(ascending, epsilon, values[:count], ends)
@@ -127,7 +127,7 @@ def _cross(
     for rank in range(size):
         ascending[rank], ranks[order[rank]] = points[order[rank]], rank
     columns = np.empty((2 * lanes * BITS + 2) * lanes, np.int64)
-    matches = Matches(
+    matches = MatchTable(
         np.empty(lanes * BITS, y.dtype),
         np.empty((2, lanes * BITS), np.uint64),
         np.empty(size + 1, np.int32),

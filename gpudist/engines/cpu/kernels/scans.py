@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 
 from gpudist.core.jit import call
-from gpudist.engines.base import Batch, Scan, TableSpec
+from gpudist.engines.base import Batch, Scanned, TableSpec
 from gpudist.engines.cpu.codegen.machine import this_machine
 from gpudist.engines.cpu.codegen.rule_code import RuleCode
 from gpudist.engines.cpu.codegen.simd import Bytes, Function, Int32s, Reals, RealVectors, compiled
@@ -23,7 +23,7 @@ _FEWEST_BLOCK_COLUMNS = 16
 
 
 class ScanArguments(NamedTuple):
-    """A `Scan` as generated code receives it. `columns` arrives holding those left of the tables."""
+    """A `Scanned` as generated code receives it. `columns` arrives holding those left of the tables."""
 
     least: Reals
     ends: Int32s
@@ -38,13 +38,13 @@ class Cells(NamedTuple):
     starts: Memory
 
 
-def scan(spec: TableSpec, x: Batch, y: Batch, columns: np.ndarray, finds_starts: bool, stop: np.ndarray) -> Scan:
+def scan(spec: TableSpec, x: Batch, y: Batch, columns: np.ndarray, finds_starts: bool, stop: np.ndarray) -> Scanned:
     rule, dtype, height = spec.rule, columns.dtype, columns.shape[1]
     doubled = not finds_starts and x.size > this_machine().lanes(dtype)  # starts would not fit in the registers
     machine = this_machine(doubled)
     vectors = (height + SQUARE) * (rule.x_features + 2) + _block_columns(rule) * (rule.y_features + 2) + 3 * SQUARE
     scratch = np.zeros(vectors * machine.lanes(dtype), dtype)
-    found = Scan(np.empty(x.size, dtype), np.empty(x.size, np.int32), np.empty(x.size, np.int32), columns.copy())
+    found = Scanned(np.empty(x.size, dtype), np.empty(x.size, np.int32), np.empty(x.size, np.int32), columns.copy())
     batches = [(*side.arrays(), side.size, side.values.shape[1]) for side in (x, y)]
     address = compiled(scan_groups, dtype, doubled, rule=rule, finds_starts=finds_starts)
     call(address, (spec.parameters, *batches, found, height, scratch, stop))
