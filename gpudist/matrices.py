@@ -13,6 +13,7 @@ from gpudist.core.annotations import Client, CollectionLike, FilePath, Floats, S
 from gpudist.core.arrays import Array
 from gpudist.engines.choice import engine_for_brief_pair
 from gpudist.measures.registry import SYMMETRIC
+from gpudist.runtime.brief import brief_distance
 from gpudist.runtime.checking import checked_input, checked_job, job_for, refuse_metric_as_y
 from gpudist.runtime.dense import Condensed, Layout, Rectangle, compute, fill_matrix
 from gpudist.runtime.job import Job, load
@@ -34,9 +35,11 @@ def distance(x: SeriesLike, y: SeriesLike, metric: str = "dtw", **options: Any) 
     >>> distance([0, 2, 4], [1, 5, 7], root=False)
     12.0
     """
+    if (quick := brief_distance(x, y, metric, options)) is not None:
+        return quick
     checked = checked_input(x, y, metric, options, single=True, paired=True)
     traced, spec = checked.traced, checked.spec
-    # People call this in loops. Making a job takes longer than a short pair does, so it is skipped where it can be.
+    # Making a job takes longer than a short pair does, so it is skipped where it can be.
     needs_job = (
         checked.may_overflow or checked.settings.progress or traced.record.per_channel or traced.record.divergence
     )

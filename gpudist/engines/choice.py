@@ -128,7 +128,7 @@ def choose_engine(device: Any, threads: int | None, demand: Demand) -> Engine:
     return engine
 
 
-def engine_for_brief_pair(device: Any, spec: Spec, n: int, m: int) -> Engine | None:
+def engine_for_brief_pair(device: Any, spec: Spec, n: int, m: int) -> CpuEngine | None:
     """The CPU, if `device` allows it and it would finish this pair before a GPU could begin.
 
     Such a pair needs no threads, no progress bar and no way to stop it, so all calls share one engine.

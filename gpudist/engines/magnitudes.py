@@ -21,11 +21,11 @@ def finite_magnitudes(series: Collection, on_gap: Callable[[], None] | None = No
         return Magnitudes(1.0, max(max(float(part.max()), -float(part.min())) for _, part in parts))
     least, greatest = math.inf, 0.0
     for start, part in in_parts(series.values):
-        low, high = _magnitudes(part)
+        low, high = magnitudes(part)
         if on_gap and math.isnan(high):
             on_gap()
             part = module_of(part).where(module_of(part).isnan(part), part.dtype.type(0), part)
-            low, high = _magnitudes(part)
+            low, high = magnitudes(part)
         if not high < math.inf:
             point, channel = divmod(int(module_of(part).isfinite(part).argmin()), series.channels)
             where = series.describe_point(start + point) + (f", channel {channel}," if series.channels > 1 else "")
@@ -36,9 +36,11 @@ def finite_magnitudes(series: Collection, on_gap: Callable[[], None] | None = No
     return Magnitudes(least, greatest)
 
 
-def _magnitudes(values: Array) -> tuple[float, float]:
+def magnitudes(values: Array) -> tuple[float, float]:
+    """The least that is not 0, and the greatest, which is NaN if any value is."""
     if isinstance(values, np.ndarray):
         return on_cpu.magnitudes(frozen(values), _BITS[values.itemsize])
-    from gpudist.engines.cuda import CudaEngine, magnitudes  # late, so that calls on the CPU load no GPU code
+    from gpudist.engines.cuda import CudaEngine  # late, so that calls on the CPU load no GPU code
+    from gpudist.engines.cuda import magnitudes as on_gpu
 
-    return magnitudes.magnitudes(CudaEngine(values.device.id), values)
+    return on_gpu.magnitudes(CudaEngine(values.device.id), values)

@@ -24,7 +24,7 @@ from gpudist.measures.options import RUNNING_OPTIONS, SHARED_OPTIONS
 from gpudist.measures.record import Measure, Recurrence
 from gpudist.runtime.job import Job, matrix_pairs
 
-_PLAIN_TYPES = frozenset({int, float, bool, str, type, type(None), np.int64, np.float64, np.float32})  # none can change
+_PLAIN_TYPES = frozenset({int, float, bool, str, type, type(None), np.int64, np.float64, np.float32})
 _ON_HOST = nullcontext()
 _LARGEST_FLOAT32_COUNT = 2**24
 _FEATURE_KERNELS = 8  # roughly the count of CuPy's own kernels that it takes to derive a rule's features
@@ -40,6 +40,12 @@ class Settings(NamedTuple):
     threads: int | None
     channels_first: bool | None
     traced: dict[tuple[int, np.dtype], Traced]  # the measure with these options, by channels and dtype, once known
+
+    def configured(self, metric: str, channels: int, dtype: np.dtype, options: dict[str, Any]) -> Traced:
+        if (traced := self.traced.get((channels, dtype))) is None:
+            own = {name: options[name] for name in self.measure.defaults if name in options}
+            traced = self.traced[channels, dtype] = configure(metric, channels, dtype, own)
+        return traced
 
 
 @dataclass(slots=True)
@@ -92,7 +98,7 @@ def checked_input(
 
     A caller that has already checked y's values passes a `y_magnitudes` that gives their range without reading them.
     """
-    check = _remembered_settings if _PLAIN_TYPES.issuperset(map(type, options.values())) else _settings
+    check = _remembered_settings if are_immutable(options) else settings_of
     settings = check(lookup(metric), metric, **options)
     read, names = (intake.one_series, "xy") if single else (intake.many_series, "XY")
     x = read(names[0], X, settings.channels_first)
@@ -105,9 +111,7 @@ def checked_input(
         raise ValueError(f"X has {len(x)} series and Y has {len(y)}. To compare all with all, use cdist.")
 
     dtype = working_dtype(options.get("dtype"), x, y)
-    if (traced := settings.traced.get((channels, dtype))) is None:
-        own = {name: options[name] for name in settings.measure.defaults if name in options}
-        traced = settings.traced[channels, dtype] = configure(metric, channels, dtype, own)
+    traced = settings.configured(metric, channels, dtype, options)
     resident = None if type(x.values) is type(y.values) is np.ndarray else _resident_array(x, y)
     with _ON_HOST if resident is None else device_of(resident):
         greatest, may_overflow = check_values(x, y, traced, y_magnitudes)
@@ -160,7 +164,12 @@ def job_for(
     )
 
 
-def _settings(measure: Measure, metric: str, /, **options: Any) -> Settings:
+def are_immutable(options: dict[str, Any]) -> bool:
+    """So that what follows from them may be remembered."""
+    return _PLAIN_TYPES.issuperset(map(type, options.values()))
+
+
+def settings_of(measure: Measure, metric: str, /, **options: Any) -> Settings:
     get, window = options.get, measure.window
     check_option_names(metric, options, (*measure.defaults, *(RUNNING_OPTIONS if window else SHARED_OPTIONS)))
     return Settings(
@@ -174,7 +183,7 @@ def _settings(measure: Measure, metric: str, /, **options: Any) -> Settings:
 
 
 # Calls in a loop repeat their options. The cache tells types apart, since band=1 is valid and band=True is not.
-_remembered_settings = lru_cache(maxsize=256, typed=True)(_settings)
+_remembered_settings = lru_cache(maxsize=256, typed=True)(settings_of)
 
 
 def check_values(

@@ -108,7 +108,7 @@ class CpuEngine(Engine):
             if (results := edits.by_sorting(spec, x, y, self.stop_flag)) is not None:
                 return results[0]
             if cutoffs is None and max(x.longest, y.longest) <= long_pair.longest_in_lanes(spec):
-                return np.array([self._distance_alone(spec, _only_series(x), _only_series(y))], x.values.dtype)
+                return np.array([self.distance_alone(spec, _only_series(x), _only_series(y))], x.values.dtype)
         if long_pair.lanes_waste_memory(spec, x, y, _lanes(spec)):
             return self._paired_with_long_series(spec, x, y)
         if long_pair.is_faster_alone(spec, x, y, _lanes(spec), cutoffs is not None):
@@ -202,10 +202,10 @@ class CpuEngine(Engine):
         return out
 
     def _one_by_one(self, spec: TableSpec, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        distances = [np.inf if self.stopping else self._distance_alone(spec, *pair) for pair in pairs]
+        distances = [np.inf if self.stopping else self.distance_alone(spec, *pair) for pair in pairs]
         return np.array(distances, spec.parameters.dtype)
 
-    def _distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
+    def distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
         rule, parameters, window = spec
         if not rule.has_usual_steps:
             return GeneralPair(spec, x, y, self.stop_flag).distance()
