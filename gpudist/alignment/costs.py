@@ -58,7 +58,7 @@ def align_costs(C: SeriesLike | CollectionLike, **options: Any) -> Alignment | A
             (n, m), matrix = matrices.shapes[index], matrices.describe(index)
             raise ValueError(
                 f"there is no path through {matrix} ({n:,} by {m:,}): each that the steps, ends and window allow "
-                "has an infinite cost"
+                f"has an infinite cost, or a sum too large for {job.dtype}"
             )
         with job.on_input_gpu():
             collector.add(run.span.start, Paths(*(move(part, job.result_xp) for part in found)))

@@ -9,9 +9,10 @@ import numpy as np
 from gpudist.alignment.costs import Matrices, axes_of, costs_job
 from gpudist.alignment.exact import refuse_pathless
 from gpudist.core.annotations import Floats, SeriesLike
-from gpudist.core.arrays import Array, move
+from gpudist.core.arrays import Array, move, to_host
 from gpudist.engines.per_channel import channels_apart
 from gpudist.measures.registry import OF_COST_MATRICES, WITH_PATHS
+from gpudist.rules.steps import CLOSED
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.job import Job
 from gpudist.runtime.output import gigabytes, refuse_beyond_memory
@@ -69,9 +70,12 @@ def _refuse_beyond_memory(job: Job, tables: int) -> None:
 
 
 def _filled(job: Job, x: Array, y: Array) -> Array:
-    found = []
+    found, ends = [], job.table_spec.rule.ends
     job.run(lambda run: found.append(job.engine.table(job.table_spec, x, y)), [Run(slice(0, 1))])
-    job.refuse_overflow(found[0][-1, -1:])
+    if job.may_overflow:
+        of_x, of_y = ends.end if ends else CLOSED
+        last_cells = np.append(to_host(found[0][-1 - of_x :, -1]), to_host(found[0][-1, -1 - of_y :]))
+        job.refuse_overflow(job.engine.xp.asarray(last_cells.min(keepdims=True)))
     with job.on_input_gpu():
         return move(found[0], job.result_xp)
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar, cast
 import numpy as np
 
 from gpudist.core import ieee
-from gpudist.core.arrays import Array, device_of, move
+from gpudist.core.arrays import Array, device_of, move, to_host
 from gpudist.core.collection import Collection
 from gpudist.core.values import RANGES
 from gpudist.engines.base import Batch, Engine, Spec, TableSpec, partial_progress
@@ -56,6 +56,7 @@ class Job:
     client: Any
     threads: int | None
     needs_selves: bool = True  # the distance of a series to itself is part of the result
+    of_windows: bool = False  # the pairs are windows of x and y, and not their whole series
     engine: Engine = field(init=False)
 
     def __post_init__(self) -> None:
@@ -123,10 +124,16 @@ class Job:
             self.engine.each(work_and_report, chain(first, remaining))
 
     def refuse_overflow(self, results: Array, rows: Indices = lambda: [0], columns: Indices = lambda: [0]) -> None:
-        """Raises if a result is not finite. The defaults of `rows` and `columns` suit a job of one pair."""
-        if self.may_overflow and not (finite := self.engine.xp.isfinite(results)).all():
-            position = np.unravel_index(int(finite.argmin()), results.shape)
-            i, j = rows()[position[0]], columns()[position[-1]]
+        """Raises if a result is not finite, unless a step pattern leaves its pair no path.
+
+        The defaults of `rows` and `columns` suit a job of one pair.
+        """
+        if not self.may_overflow or (finite := self.engine.xp.isfinite(results)).all():
+            return
+        positions = np.argwhere(~to_host(finite))
+        of_x, of_y = np.take(rows(), positions[:, 0]), np.take(columns(), positions[:, -1])
+        for first in np.flatnonzero(self._have_paths(of_x, of_y))[:1]:
+            i, j, position = of_x[first], of_y[first], tuple(positions[first].tolist())
             if isinstance(self.spec, TableSpec) and self.spec.rule.as_written and results[position] < 0:
                 # The checks that were added to a user's rule mark a NaN with minus infinity.
                 raise undefined_distance(self.metric, self.x.describe(i), self.y.describe(j))
@@ -134,6 +141,18 @@ class Job:
                 f"the distance between {self.x.describe(i)} and {self.y.describe(j)} overflows {self.dtype}; "
                 f"{RANGES[self.dtype].cure}"
             )
+
+    def _have_paths(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """For these pairs. It depends only on their lengths, so zeros and small penalties stand in for their values."""
+        if self.of_windows or not isinstance(self.spec, TableSpec) or not self.spec.rule.ends:
+            return np.ones(len(rows), bool)
+        xp, (rule, parameters, window) = self.engine.xp, self.spec
+        lengths = np.stack([self.x.lengths[rows], self.y.lengths[columns]])
+        shapes, shape_of_pair = np.unique(lengths, axis=1, return_inverse=True)
+        zeros, starts = xp.zeros((int(shapes.max()), rule.x_features), self.dtype), xp.zeros(shapes.shape[1], np.int64)
+        x, y = (Batch(zeros, starts, xp.asarray(n.astype(np.int32)), int(n.min()), int(n.max())) for n in shapes)
+        spec = TableSpec(rule, np.where(np.isfinite(parameters), np.sign(parameters), parameters), window)
+        return (to_host(self.engine.paired(spec, x, y)) != np.inf)[shape_of_pair.ravel()]
 
 
 def load(series: Collection, traced: Traced, xp: ModuleType) -> Batch:

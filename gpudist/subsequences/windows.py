@@ -81,6 +81,7 @@ def windows_job(
         raise refusal
 
     job.work *= _PAIRS_PER_DISTANCE
+    job.of_windows = True
     job.pairs, job.x = pairs, replace(x, shortest=int(lengths.min()), longest=length)  # no table is longer
     job.y = job.x if y is x else replace(y, shortest=job.x.shortest, longest=length)
     with job.on_input_gpu():

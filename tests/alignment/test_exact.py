@@ -352,6 +352,17 @@ def test_auto_takes_the_gpu_for_one_long_pair_but_not_in_a_narrow_band(card):
     assert checked_job(x, x, "dtw", {"threads": 2, "band": 100}, single=True, paired=True).engine.name == "cpu"
 
 
+def test_warp_takes_a_longer_series_only_for_an_open_end():
+    series = np.array([5, 0, 1, 1, 4, 2, 2, 6])
+    path = gd.align([1, 3, 2], series, open_begin=True, open_end=True).path
+    assert gd.warp(series, path, open_end=True).tolist() == [1, 4, 2]
+    assert gd.warp(series.astype("m8[us]"), path, open_end=True).astype(int).tolist() == [1, 4, 2]
+    with pytest.raises(ValueError, match="pass open_end=True"):
+        gd.warp(series, path)
+    with pytest.raises(ValueError, match="series has 5 points"):
+        gd.warp(series[:5], path, open_end=True)
+
+
 def test_warp_averages_and_leaves_gaps_empty():
     y = np.array([[10, 1], [20, 2], [40, 4]])
     path = [[0, 0], [1, 1], [1, 2], [2, 2]]

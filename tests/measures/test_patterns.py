@@ -315,6 +315,17 @@ def test_with_no_path_the_distance_is_infinite_and_align_says_so(device, window)
         gd.align_paired([X, X, QUERY, X, X], [X, X, SERIES, X, X], **options)
 
 
+@pytest.mark.parametrize("steps", ["asymmetric", gd.Steps([(1, 1), (1, 2)], penalties=[0, 1e38])], ids=["named", "own"])
+def test_no_path_is_told_from_an_overflow(device, steps):
+    options, (short, middle, long) = {"steps": steps, "device": device}, (np.full(n, 4e18, "f") for n in (3, 7, 12))
+    assert gd.cdist([short], [middle, short, long], **options).tolist() == [[math.inf, 0, math.inf]]
+    assert gd.table(short, long, **options)[-1, -1] == math.inf
+    with pytest.raises(ValueError, match="no path"):
+        gd.align(short, long, **options)
+    with pytest.raises(OverflowError, match="series 1 of X and series 1 of Y"):
+        gd.paired([short, middle], [long, -long], **options)
+
+
 @pytest.mark.parametrize("options", [{"steps": "asymmetric"}, {"open_end": True, "band": 3}], ids=label)
 def test_crosscheck_takes_a_directed_pattern_and_long_series(monkeypatch, options):
     monkeypatch.setattr("gpudist.engines.choice.GPU_ENGINES", {})

@@ -68,7 +68,7 @@ def _sweep_rows(
     keep = general.move_keeper(code, moves, stride, top) if records_moves else None
     if keeps_cells:
         keep = general.cell_keeper(code, moves, stride)
-    sweep = general.GeneralSweep(code, rule, group, keep)
+    sweep = general.GeneralSweep(code, rule, group, keep, every_cell=keeps_cells)
     with code.when(top == 0):
         set_limits(code, window, lengths, limits)
         sweep.begin()

@@ -5,6 +5,7 @@ columns need no tests. In the others, each cell is tested against the window, an
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -46,10 +47,14 @@ class _Slab(NamedTuple):
 
 
 class GeneralSweep:
-    """`keep` writes the code that stores a cell or its move, once for each cell that is inside any lane's window."""
+    """`keep` writes the code that stores a cell or its move, once for each swept cell inside any lane's window.
 
-    def __init__(self, code: Function, rule: Rule, group: Group, keep: Keep | None = None) -> None:
+    Without `every_cell`, it leaves out most cells that the slopes of the steps keep every path out of.
+    """
+
+    def __init__(self, code: Function, rule: Rule, group: Group, keep: Keep | None, *, every_cell: bool) -> None:
         assert rule.ends
+        self._every_cell = every_cell
         self.code, self.rule, self.ends, self.group, self.keep = code, rule, rule.ends, group, keep
         self.formulas = RuleCode(code, rule, group.p)
         self.n, self.m = group.lengths[0], group.lengths[1]
@@ -99,8 +104,11 @@ class GeneralSweep:
             slab = _Slab(rows, height, self.inputs(rows), recent)
 
             # Start left of the window: that loads the cells which steps come from, and clears those now outside it.
-            begin = (group.column_at(i, ANY_LOWEST) - self._reach).at_least(0).at_most(self.most_m)
-            end = (group.column_at(rows[-1], ANY_HIGHEST) + 1).at_most(self.most_m).at_least(begin)
+            begin, end = group.column_at(i, ANY_LOWEST) - self._reach, group.column_at(rows[-1], ANY_HIGHEST) + 1
+            if not self._every_cell:
+                begin, end = self._within_slopes(i, rows[-1], begin, end)
+            begin = begin.at_least(0).at_most(self.most_m)
+            end = end.at_most(self.most_m).at_least(begin)
             plain_begin, plain_end = self._plain_columns(slab, begin, end)
             with code.loop(0, 2) as side:  # a loop, so that the code for tested columns exists once
                 is_first = side == 0
@@ -109,6 +117,27 @@ class GeneralSweep:
                 with code.loop(plain_begin, is_first.select(plain_end, plain_begin)) as j:  # the hot loop
                     self._column(slab, j, self._plain_cell)
             top.set(i + self.height)
+
+    def _within_slopes(self, top: Integer, bottom: Integer, begin: Integer, end: Integer) -> tuple[Integer, Integer]:
+        """Narrows the columns begin..end - 1 to those of all steps on a whole path that touch rows top..bottom.
+
+        The least and the greatest slope of a step bound a path's column, both from its start and from its end.
+        """
+        offsets, start, finish = [step.offset for step in self.rule.steps], self.ends.begin, self.ends.end
+        slopes, rows_in_step = [Fraction(b, a) for a, b in offsets if a], max(a for a, _ in offsets)
+        if not slopes:
+            return begin, end
+        top, bottom = top - rows_in_step, bottom + rows_in_step
+
+        def columns(rows: Integer, slope: Fraction) -> Integer:
+            return rows.at_least(0) * slope.numerator // slope.denominator
+
+        begin = begin.at_least(columns(top - start.x, min(slopes)))
+        end = end.at_most(self.most_m - columns(self.n.least_lane() - 1 - finish.x - bottom, min(slopes)))
+        if len(slopes) == len(offsets):  # no step stays in its row
+            begin = begin.at_least(self.m.least_lane() - 1 - finish.y - columns(self.most_n - 1 - top, max(slopes)))
+            end = end.at_most(columns(bottom, max(slopes)) + start.y + 1)
+        return begin, end
 
     def _plain_columns(self, slab: _Slab, begin: Integer, end: Integer) -> tuple[Integer, Integer]:
         """The columns in which every cell is inside the window in every lane, and neither starts nor ends a path."""
@@ -218,7 +247,7 @@ def cell_keeper(code: Function, cells: Memory, stride: Integer) -> Keep:
 def solve(code: Function, group: Group, *, rule: Rule, records_moves: bool) -> None:
     """Gives each lane's result, and leaves the cell in which its path ends in the scratch memory."""
     keep = move_keeper(code, group.moves, group.moves_stride) if records_moves else None
-    sweep = GeneralSweep(code, rule, group, keep)
+    sweep = GeneralSweep(code, rule, group, keep, every_cell=False)
     sweep.begin()
     sweep.write(0, sweep.most_n)
     group.out.store_first(group.size, sweep.result())
