@@ -1311,7 +1311,7 @@ def gradient(
     >>> found = gradient([[0, 1, 2]], [[0, 2, 2, 1]])
     >>> found.distances.round(4), found.x[0].round(4)
     (array([0.3177]), array([-0.0866, -1.3864,  2.0136]))
-    >>> gradient([[[0, 5], [1, 1], [9, 0]]], metric="dtw").x[0].tolist()
+    >>> gradient([[[0, 5], [2, 1], [9, 0]]], metric="dtw").x[0].tolist()
     [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
     """
 @overload
@@ -1357,7 +1357,7 @@ def gradient(
     >>> found = gradient([[0, 1, 2]], [[0, 2, 2, 1]])
     >>> found.distances.round(4), found.x[0].round(4)
     (array([0.3177]), array([-0.0866, -1.3864,  2.0136]))
-    >>> gradient([[[0, 5], [1, 1], [9, 0]]], metric="dtw").x[0].tolist()
+    >>> gradient([[[0, 5], [2, 1], [9, 0]]], metric="dtw").x[0].tolist()
     [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
     """
 

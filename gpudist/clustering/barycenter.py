@@ -99,4 +99,6 @@ def checked_weights(name: str, weights: Any, count: int) -> np.ndarray | None:
         raise ValueError(f"{name} must have one number for each of the {count:,} series, not shape {found.shape}")
     if not (np.isfinite(found).all() and (found >= 0).all() and found.any()):
         raise ValueError(f"{name} must be finite and not negative, and not all zero")
+    if float(found.max()) * count == np.inf:
+        raise ValueError(f"{name} as large as {found.max():.3g} would overflow their sum; rescale them")
     return found

@@ -1,14 +1,16 @@
 """Averages under soft-DTW and its divergence, which are smooth, so that SciPy's L-BFGS-B can minimise them."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gpudist.clustering.averaging import Averager, Centres
-from gpudist.core.arrays import to_host
+from gpudist.core.arrays import Array, to_host
 from gpudist.core.collection import Collection
 from gpudist.gradients import gradient
+from gpudist.matrices import paired
 from gpudist.measures.registry import DIVERGENCE_OF
 
 # k-means moves its centres again after the next assignment, so each of its steps is rough.
@@ -46,29 +48,40 @@ class SoftAverager(Averager):
     def _objective(self, lengths: np.ndarray, labels: np.ndarray) -> Callable[[np.ndarray], tuple[float, np.ndarray]]:
         """From all the centres' points to the sum of their clusters' mean distances, and its gradient.
 
-        Means, unlike sums, are about as curved in a small cluster as in a large one. A divergence's sum leaves out the
-        series' own terms, which no centre changes.
+        Means, unlike sums, are about as curved in a small cluster as in a large one.
         """
-        job, metric = self.job, DIVERGENCE_OF.get(self.criterion.metric, self.criterion.metric)
-        options = self.criterion.options | {"progress": False, "dtype": job.dtype, "channels_first": None}
+        job, options = self.job, self._plain_options
         sizes = np.bincount(labels, self.weights, len(lengths))
         shares = self.weights / np.where(sizes > 0, sizes, 1)[labels]
         numbered = Collection.of_lengths("the centres", np.arange(lengths.sum())[:, None], lengths).take(labels)
         sources, point_shares = numbered.values[:, 0], shares.repeat(lengths[labels])
 
-        def on_host(x: Collection, y: Collection) -> list[np.ndarray]:
-            found: Any = gradient(x, y, metric, **options)
-            with job.on_input_gpu():
-                return [to_host(part).astype(np.float64) for part in (found.distances, found.x.values, found.y.values)]
-
         def objective(points: np.ndarray) -> tuple[float, np.ndarray]:
             centres = Collection.of_lengths("the centres", points.astype(job.dtype), lengths)
-            distances, by_pair, _ = on_host(centres.take(labels), job.x)
+            found: Any = gradient(centres.take(labels), job.x, **options)
+            distances, by_pair = self._float64(found.distances), self._float64(found.x.values)
             value = (distances * shares).sum()
             slopes = np.stack([np.bincount(sources, part * point_shares, len(points)) for part in by_pair.T], axis=1)
-            if metric != self.criterion.metric:
-                (own, as_x, as_y), halves = on_host(centres, centres), (sizes > 0) / 2
-                value, slopes = value - (own * halves).sum(), slopes - (as_x + as_y) * halves.repeat(lengths)[:, None]
+            if self.criterion.metric in DIVERGENCE_OF:
+                found, halves = gradient(centres, centres, **options), (sizes > 0) / 2
+                value -= (self._float64(found.distances) * halves).sum() + (self._own_terms * shares).sum() / 2
+                slopes -= (self._float64(found.x.values) + found.y.values) * halves.repeat(lengths)[:, None]
             return float(value), slopes
 
         return objective
+
+    @cached_property
+    def _own_terms(self) -> np.ndarray:
+        """Each series' soft-DTW with itself. No centre changes it, but `tol` is a share of a sum that includes it."""
+        return self._float64(paired(self.job.x, self.job.x, **self._plain_options))
+
+    @property
+    def _plain_options(self) -> dict[str, Any]:
+        """Those of plain soft-DTW, from which a divergence is put together."""
+        metric = DIVERGENCE_OF.get(self.criterion.metric, self.criterion.metric)
+        return self.criterion.options | {"metric": metric, "progress": False, "dtype": self.job.dtype}
+
+    def _float64(self, array: Array) -> np.ndarray:
+        """On the host."""
+        with self.job.on_input_gpu():
+            return to_host(array).astype(np.float64)

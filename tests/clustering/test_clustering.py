@@ -217,6 +217,7 @@ def test_a_chosen_length():
         ({"weights": [1, 2]}, "one number for each of the 20"),
         ({"weights": -COUNTS}, "not negative"),
         ({"weights": 0 * COUNTS}, "not all zero"),
+        ({"weights": [1e308] * 20}, "overflow their sum"),
         ({"metric": "erp"}, "choose from dtw, soft"),
         ({"metric": "euclidean", "length": 5}, "equal lengths"),
         ({"length": 10**12}, "the limit is"),

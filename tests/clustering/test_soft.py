@@ -29,6 +29,13 @@ def test_no_nearby_series_is_a_better_average(metric):
     assert totals.argmin() == 0
 
 
+def test_the_tolerance_is_a_share_of_the_divergence_and_not_of_its_far_larger_terms():
+    series, options = walks(1, [30] * 5), {"metric": "soft_dtw_divergence", "gamma": 1e4}
+    found, best = (gd.barycenter(series, tol=tol, **options) for tol in (1e-5, 0))
+    totals = gd.cdist([found, best], series, **options).sum(axis=1)
+    assert totals[0] == pytest.approx(totals[1], rel=1e-3)
+
+
 def test_a_series_is_its_own_average_under_the_divergence():
     np.testing.assert_allclose(gd.barycenter(RAGGED[:1] * 2, "soft_dtw_divergence"), RAGGED[0], atol=1e-9)
 
