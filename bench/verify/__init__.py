@@ -33,7 +33,7 @@ def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench verify", description=__doc__)
     parser.add_argument("--report", type=Path, default=Path("gpu-report.md"), help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=ALL_SECONDS, help="for all parts; default: %(default)s")
-    parser.add_argument("--only", default="", metavar="WORD", help="only the tests and rows whose names hold this")
+    parser.add_argument("--only", default="", metavar="WORDS", help="only the tests and rows named with all these")
     parser.add_argument("--host", action="store_true", help="try the command on the host build, at a tiny scale")
     options = parser.parse_args(arguments)
 

@@ -16,8 +16,12 @@ class NoGpuError(Exception):
     pass
 
 
+def holds(name, words):
+    return all(word in name.lower() for word in words.lower().split())
+
+
 def trials_of(module, only):
-    return [trial for trial in importlib.import_module(module).TRIALS if only in trial.work]
+    return [trial for trial in importlib.import_module(module).TRIALS if holds(trial.work, only)]
 
 
 def run(module, options, deadline):

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from bench.verify.child import tell_parent
+from bench.verify.measuring import holds
 from bench.verify.report import FAILED, NOT_RUN, PASSED
 
 BYTES_PER_WORKER = 2**30  # of the card's memory: a CUDA context, with room to work
@@ -16,6 +17,7 @@ IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ  # xdist passes its workers' rep
 
 def pytest_addoption(parser):
     parser.addoption("--no-pool", action="store_true", help="give each array an allocation of its own on the GPU")
+    parser.addoption("--only", default="", help="only the tests whose names hold all these words")
     parser.addoption("--on-host", action="store_true", help="let the host build stand in for the GPU")
 
 
@@ -40,7 +42,8 @@ def _allocator(pytestconfig, real_gpu):
         cupy.cuda.set_allocator(None)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if holds(item.nodeid, config.getoption("only"))]
     items[:] = [item for item in items if "data_folder" not in getattr(item, "fixturenames", ())]
     items.sort(key=lambda item: "numba" in item.nodeid)  # every worker compiles Numba's kernels again, so they go last
 

@@ -42,7 +42,7 @@ def sanitized_seams(options, deadline):
 
 
 def _run_pytest(wrapper, arguments, options, deadline):
-    selection = ["-m", "gpu", "-k", options.only, "--continue-on-collection-errors"]
+    selection = ["-m", "gpu", f"--only={options.only}", "--continue-on-collection-errors"]
     workers = ["-n", "auto", "--maxschedchunk", "4"]  # a few tests at a time, so that they run about in their order
     plugins = ["-p", "bench.verify.plugin", "-p", "no:cacheprovider", "--tb=short", *["--on-host"] * options.host]
     child = Child([*wrapper, sys.executable, "-m", "pytest", *plugins, *selection, *workers, *arguments])

@@ -44,7 +44,7 @@ def run_command(tmp_path, *arguments, **variables):
 def test_the_command_runs_every_part_and_says_that_no_gpu_was_timed(tmp_path):
     (tmp_path / "compute-sanitizer").write_text(FAULT_FINDING_SANITIZER)
     (tmp_path / "compute-sanitizer").chmod(0o755)
-    status, report = run_command(tmp_path, "--host", "--only", "lockstep", PATH=f"{tmp_path}:{os.environ['PATH']}")
+    status, report = run_command(tmp_path, "--host", "--only", "lock step", PATH=f"{tmp_path}:{os.environ['PATH']}")
     summary, _, tests, _, sanitized, tiles = report.split("\n## ")
     assert "**No GPU was timed or tested.**" in summary
     for part in tests, sanitized:
