@@ -14,7 +14,7 @@ LIBRARY_OPTIONS = (*OPTIONS, *WINDOW_OPTIONS, *ENGINE_OPTIONS, "channels_first")
 
 
 def flag_of(name: str) -> str:
-    return "-" * min(2, len(name)) + name.replace("_", "-")
+    return "-k" if name == "k" else "--" + name.replace("_", "-")
 
 
 def add_options(

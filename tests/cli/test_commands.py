@@ -13,7 +13,6 @@ import pytest
 import cpu_ref
 import gpudist
 from gpudist.cli import COMMANDS
-from gpudist.cli.options import flag_of
 from gpudist.engines.cpu import CpuEngine
 from gpudist.measures import METRICS, OPTIONS
 from tests.cli.samples import FILES, SERIES
@@ -29,7 +28,7 @@ def test_help_lists_every_measure_and_option(run, command):
     status, out, _ = run(command, "--help")
     assert status == 0
     assert all(measure.summary in out for measure in METRICS.values())
-    assert all(flag_of(name) in out for name in OPTIONS)
+    assert all(f"--{name.replace('_', '-')}" in out for name in OPTIONS)
 
 
 def test_info(run):
@@ -69,6 +68,7 @@ def test_classify_gives_the_archives_error(run, data_folder):
         ("--cost absolute --itakura 2", {"cost": "absolute", "itakura": 2}),
         ("--metric erp --gap -0.5 --band-fraction 0.1", {"metric": "erp", "gap": -0.5, "band_fraction": 0.1}),
         ("--metric edr --epsilon 0.5 --per-length", {"metric": "edr", "epsilon": 0.5, "per_length": True}),
+        ("--metric msm --c 0.25", {"metric": "msm", "c": 0.25}),
     ],
 )
 def test_matrix_passes_its_options_on(run, flags, options):
