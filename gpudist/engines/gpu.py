@@ -1,8 +1,9 @@
 """What the GPU engines share: sizing tiles, pacing launches, and turning failures into errors."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -35,6 +36,9 @@ SMALL_KERNEL_SECONDS = 0.1
 # Device memory to allow for: results in flight and their ranking; a tile's series and their padded copies.
 BYTES_PER_PAIR = 256
 BYTES_PER_VALUE = 64
+
+# Set while another library's pool serves CuPy's allocations. It gives the unused bytes that this pool holds.
+borrowed_pool_bytes: ContextVar[Callable[[], int] | None] = ContextVar("borrowed_pool_bytes", default=None)
 
 
 class GpuEngine(Engine):

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
 from gpudist.core.arrays import on_gpu
+from gpudist.engines.gpu import borrowed_pool_bytes
 from gpudist.engines.probing import import_cupy
 from gpudist.runtime.fallback import map_arrays, survives_gpu_faults
 
@@ -56,8 +57,36 @@ class _ForeignStream(NamedTuple):
         return 0, self.pointer
 
 
+class _TorchPool(NamedTuple):
+    """Serves CuPy's allocations from torch's pool.
+
+    Neither library gives back the memory that it has freed, so with a pool each, a model that fills the card would
+    leave none for CuPy, and what CuPy kept would be lost to the model.
+    """
+
+    torch: Any
+    cupy: Any
+
+    def allocate(self, size: int) -> Any:
+        cuda = self.cupy.cuda
+        ordinal = cuda.get_device_id()
+        try:
+            owner = self.torch.empty(size, dtype=self.torch.uint8, device=f"cuda:{ordinal}")
+        except self.torch.OutOfMemoryError as error:  # which is no MemoryError, and would count as a fault of the card
+            free, total = cuda.Device().mem_info
+            raise cuda.memory.OutOfMemoryError(size, total - free) from error
+        return cuda.MemoryPointer(cuda.UnownedMemory(owner.data_ptr(), size, owner, ordinal), 0)
+
+    def free_bytes(self, ordinal: int) -> int:
+        try:
+            counts = self.torch.cuda.memory_stats_as_nested_dict(ordinal)
+        except RuntimeError:  # A plugged-in allocator keeps none.
+            return 0
+        return counts["reserved_bytes"]["all"]["current"] - counts["allocated_bytes"]["all"]["current"]
+
+
 class _Exchange:
-    """Converts one call's tensors. The first one on a GPU sets CuPy's device and stream until the call ends."""
+    """Converts one call's tensors. The first one on a GPU sets CuPy's device, stream and pool until the call ends."""
 
     def __init__(self, torch: Any, stack: ExitStack) -> None:
         self._torch, self._stack = torch, stack
@@ -98,6 +127,9 @@ class _Exchange:
             self._stack.enter_context(cupy.cuda.Device(ordinal))
             stream = _ForeignStream(cuda.current_stream(ordinal).cuda_stream)
             self._stack.enter_context(cupy.cuda.Stream.from_external(stream))
+            pool = _TorchPool(self._torch, cupy)
+            self._stack.enter_context(cupy.cuda.using_allocator(pool.allocate))
+            self._stack.callback(borrowed_pool_bytes.reset, borrowed_pool_bytes.set(partial(pool.free_bytes, ordinal)))
         if ordinal != self._ordinal:
             raise ValueError(f"the tensors are on GPUs {self._ordinal} and {ordinal}; copy them to one")
         return cupy

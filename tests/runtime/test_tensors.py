@@ -11,6 +11,7 @@ import pytest
 
 import gpudist as gd
 from gpudist.core.arrays import on_gpu, to_host
+from gpudist.engines.cuda import CudaEngine
 from gpudist.runtime import tensors
 from tests.cases import walks
 
@@ -70,9 +71,18 @@ def fake(monkeypatch, card):
         _, stream.ptr = foreign.__cuda_stream__()
         return stream
 
+    @contextlib.contextmanager
+    def using_allocator(allocator):
+        torch.allocators.append(allocator)
+        yield
+        torch.allocators.pop()
+
     cuda = SimpleNamespace(device=device, current_stream=lambda ordinal: SimpleNamespace(cuda_stream=77 + ordinal))
+    counts = {"reserved_bytes": {"all": {"current": 5000}}, "allocated_bytes": {"all": {"current": 3000}}}
+    cuda.memory_stats_as_nested_dict = lambda ordinal: counts
     torch = SimpleNamespace(Tensor=Tensor, from_numpy=Tensor, from_dlpack=Tensor, cuda=cuda, current=0)
-    torch.strided, torch.bfloat16 = "strided", "bfloat16"
+    torch.strided, torch.bfloat16, torch.uint8, torch.allocators = "strided", "bfloat16", "uint8", []
+    monkeypatch.setattr(cupy.cuda, "using_allocator", using_allocator, raising=False)
     monkeypatch.setitem(sys.modules, "torch", torch)
     monkeypatch.setattr(cupy.cuda.Stream, "from_external", from_external, raising=False)
     return cupy
@@ -163,3 +173,15 @@ def test_a_gpu_tensor_is_used_in_place_on_torchs_stream_and_device(fake, card):
     assert (fake.cuda.get_current_stream(1).ptr, fake.cuda.get_device_id(), sys.modules["torch"].current) == (0, 0, 0)
     with pytest.raises(ValueError, match="on GPUs 1 and 0"):
         gd.cdist(second, Tensor(fake.asarray(X)))
+
+
+def test_a_call_counts_on_torchs_pool_and_takes_its_exhaustion_for_a_lack_of_memory(fake):
+    torch, series = sys.modules["torch"], Tensor(fake.asarray(X))
+
+    def empty(size, dtype, device):
+        raise RuntimeError(f"{device} is out of memory")
+
+    torch.empty, torch.OutOfMemoryError = empty, RuntimeError
+    assert tensors.takes_tensors(lambda _: CudaEngine().free_bytes())(series) == CudaEngine().free_bytes() + 2000
+    with pytest.raises(fake.cuda.memory.OutOfMemoryError):
+        tensors.takes_tensors(lambda _: torch.allocators[-1](8))(series)

@@ -12,7 +12,7 @@ from gpudist.engines.base import Task
 from gpudist.engines.cuda import magnitudes
 from gpudist.engines.cuda.downloads import Downloads, mark
 from gpudist.engines.cuda.searching import DeviceSearchKernels
-from gpudist.engines.gpu import GpuEngine
+from gpudist.engines.gpu import GpuEngine, borrowed_pool_bytes
 from gpudist.engines.probing import import_cupy, probe
 from gpudist.engines.searching import SearchKernels
 
@@ -35,6 +35,8 @@ class CupyEngine(GpuEngine):
     def free_bytes(self) -> int:
         """What CuPy could still allocate on the card, counting what its pool holds in reserve."""
         with self.xp.cuda.Device(self.ordinal) as device:
+            if in_reserve := borrowed_pool_bytes.get():
+                return device.mem_info[0] + in_reserve()
             pool = self.xp.get_default_memory_pool()
             free, limit = device.mem_info[0] + pool.free_bytes(), pool.get_limit()
             return min(free, limit - pool.used_bytes()) if limit else free
