@@ -23,7 +23,7 @@ from gpudist.runtime.checking import checked_input, checked_job, job_for
 from gpudist.runtime.job import Job
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
-from gpudist.runtime.tiles import Run, shared_out
+from gpudist.runtime.tiles import Run, shared_out, split_by_shares
 
 _OPTIONS_OF_SERIES = ("cost", "root", "channels_first")
 _KERNELS = 10  # on a GPU, the way back and the copies around it take as long to compile as so many small kernels
@@ -172,9 +172,7 @@ def _runs(job: Job, shapes: np.ndarray, values: np.ndarray) -> Iterator[Run]:
     distinct = shapes if job.x.ragged or job.y.ragged else shapes[:1]
     cells = np.array([window.cells(n, m) for n, m in distinct.tolist()], float)
     memory = values + _VALUES_PER_POINT * shapes.sum(axis=1) + cells / _CELLS_PER_KEPT_VALUE
-    shares = np.maximum(memory / budget.most_values, cells * job.spec.rule.operations / budget.most_work).clip(max=1)
-    starts = np.flatnonzero(np.diff(np.floor(np.cumsum(shares) - shares), prepend=-1)).tolist()
-    return (Run(slice(*ends)) for ends in pairwise([*starts, len(shapes)]))
+    return split_by_shares(np.maximum(memory / budget.most_values, cells * job.spec.rule.operations / budget.most_work))
 
 
 def _shaped(values: Array, series: Collection, given: Any, channels_first: bool) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ from gpudist.runtime.checking import check_option_names, checked_input, job_for
 from gpudist.runtime.job import Job
 from gpudist.runtime.signatures import takes_options
 from gpudist.runtime.tensors import takes_tensors
-from gpudist.runtime.tiles import Run, shared_out
+from gpudist.runtime.tiles import Run, shared_out, split_by_shares
 
 _OF_SERIES = ("cost", "root", "channels_first")
 _OPTIONS = (*PATTERN_OPTIONS, *(name for name in SHARED_OPTIONS if name not in _OF_SERIES))
@@ -124,6 +123,4 @@ def costs_job(call: str, matrices: Matrices, options: dict[str, Any]) -> Job:
 def _runs(job: Job, cells: np.ndarray) -> Iterator[Run]:
     """Each has about as many cells as fit the engine's budget, or one matrix."""
     budget = shared_out(job.engine, job.engine.budget(job.spec), job.work)
-    most = min(budget.most_values, budget.most_work / job.spec.rule.operations)
-    starts = np.flatnonzero(np.diff((np.cumsum(cells) - cells) // most, prepend=-1)).tolist()
-    return (Run(slice(*ends)) for ends in pairwise([*starts, len(cells)]))
+    return split_by_shares(cells / min(budget.most_values, budget.most_work / job.spec.rule.operations))

@@ -33,7 +33,7 @@ class Traced:
 
     @property
     def recurrence(self) -> Recurrence:
-        """`record`, for callers that takes only measures with a table."""
+        """`record`, for callers that take only measures with a table."""
         assert isinstance(self.record, Recurrence)
         return self.record
 

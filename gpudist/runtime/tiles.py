@@ -1,6 +1,7 @@
 """Cuts work into pieces that suit an engine: a rectangle of pairs into tiles, and a list of pairs into runs."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -105,6 +106,13 @@ def split_list(
         whole = slice(0, count)
         mean_lengths = (_extent(side, whole)[2] // count for side in (n, m))
         yield from runs(whole, budget or shared_out(engine, engine.budget(spec), work(count, *mean_lengths)))
+
+
+def split_by_shares(shares: np.ndarray) -> Iterator[Run]:
+    """Cuts a list of unsorted pairs. A pair's share is the part of one run's budget that it takes."""
+    shares = shares.clip(max=1)
+    starts = np.flatnonzero(np.diff(np.floor(np.cumsum(shares) - shares), prepend=-1)).tolist()
+    return (Run(slice(*ends)) for ends in pairwise([*starts, len(shares)]))
 
 
 def least_pairs(engine: Engine, spec: Spec, n: int, m: int, *, paired: bool = False) -> float:

@@ -9,7 +9,7 @@ from sklearn.cluster import DBSCAN
 import gpudist as gd
 from gpudist.runtime import output
 from tests.cases import label, walks
-from tests.neighbours.test_pruning import collections, left_out, windows
+from tests.neighbours.cases import collections, left_out, windows
 from tests.tiling import prune_small_jobs
 
 
