@@ -18,6 +18,7 @@ from gpudist.core.scalars import one_of, whole_number
 from gpudist.estimators.base import SeriesEstimator, on_host
 from gpudist.measures import METRICS
 from gpudist.measures.options import SHARED_OPTIONS
+from gpudist.measures.registry import DIVERGENCES
 from gpudist.neighbours.knn import knn
 from gpudist.runtime.checking import checked_job
 from gpudist.runtime.signatures import takes_options
@@ -122,6 +123,8 @@ class _Voters(_Neighbours):
         distances, indices = self.kneighbors(X)
         if self.weights == "uniform":
             return indices, np.ones(indices.shape)
+        if self.metric in DIVERGENCES:  # That of two nearly equal series can round to below 0.
+            distances = distances.clip(0)
         if callable(self.weights):
             with np.errstate(divide="ignore"):
                 weights = np.asarray(self.weights(distances), np.float64)

@@ -34,6 +34,7 @@ METRICS = dict(BUILT_IN)  # `define` adds to it
 # The measures that some calls are limited to, for those calls' signatures. A test holds each list to its call.
 TAKING_WINDOWS = [name for name, measure in BUILT_IN.items() if measure.window is None]
 SOFT = [build.__name__ for build in _SOFT]
+DIVERGENCES = ["soft_dtw_divergence", "gak"]
 DIVERGENCE_OF = {"soft_dtw_divergence": "soft_dtw"}  # for callers that can compute a series' own term just once
 WITH_GRADIENTS = ["dtw", *SOFT]
 WITH_PATHS = [name for name in TAKING_WINDOWS if name not in SOFT]

@@ -134,3 +134,11 @@ def test_fitted_on_a_gpu_and_unpickled_without_one(cupy):
     assert b"uses device='auto' instead" in run.stderr
     with pytest.raises(gd.DeviceError):  # only a fitted estimator that has travelled may change its device
         pickle.loads(pickle.dumps(KNeighborsClassifier(device="cuda:99"))).fit(TRAIN, LABELS)
+
+
+@pytest.mark.parametrize("options", [{"metric": "soft_dtw_divergence"}, {"metric": "gak", "sigma": 3}], ids=str)
+def test_a_near_copy_whose_divergence_rounds_below_zero_takes_the_whole_vote(options):
+    series, noise = np.random.default_rng(0).standard_normal((2, 20, 100), np.float32)
+    model = KNeighborsRegressor(3, weights="distance", **options).fit(series, np.arange(20))
+    assert model.kneighbors(series + 1e-5 * noise)[0].min() < 0
+    np.testing.assert_allclose(model.predict(series + 1e-5 * noise), np.arange(20), atol=1e-3)
