@@ -63,7 +63,8 @@ def _job(
     if metric not in OF_ANY_LENGTH:
         raise ValueError(f"any_length=True takes the metric {' or '.join(OF_ANY_LENGTH)}, not {metric}")
     for name in (*WINDOW_OPTIONS, *PATTERN_OPTIONS):
-        if not any(options.get(name) is unset for unset in (None, False)) and options[name] != "symmetric1":
+        value = options.get(name)
+        if value is not None and value is not False and str(value) != "symmetric1":
             raise ValueError(
                 f"any_length=True takes no {name}. To discourage warping, pass metric='adtw' with a penalty."
             )

@@ -24,6 +24,9 @@ NO_COLUMN = -1  # nothing is before the piece
 GUESS_LENGTHS = 2
 PIECE_LENGTHS = 32  # in longer pieces the guesses weigh less, but each match costs more to cut out
 LEAST_PIECE = 256  # points
+# A correction moves on by one piece in each round. Scanning all stale pieces every time would be quadratic under a long
+# match, so that stops after so many scans for each piece.
+SCANS_ON_GUESSES = 4
 # Beyond these two, pieces grow longer rather than more numerous, which bounds the memory.
 MOST_PIECES = 2**12  # for a query, unless more are needed to fill the device
 MOST_COLUMN_CELLS = 2**21  # stored at once
@@ -85,8 +88,13 @@ class Scanner:
 
     def settle(self, pieces: np.ndarray, stale: np.ndarray, advance: Callable[[float], None] | None = None) -> None:
         """Scans the pieces at some positions, and then each piece whose left column that has changed."""
-        has_next = np.append(follows(pieces)[1:], False)
+        is_follower = follows(pieces)
+        has_next, stretches = np.append(is_follower[1:], False), (~is_follower).cumsum()
+        spare_scans, waiting = SCANS_ON_GUESSES * len(pieces), stale[:0]
         while len(stale):
+            if (spare_scans := spare_scans - len(stale)) < 0:
+                is_due = self._earliest(stretches[stale])
+                stale, waiting = stale[is_due], stale[~is_due]
             found = self.scan(pieces[stale], advance=advance)
             pieces["least"][stale], pieces["end"][stale] = found.least, pieces["first"][stale] + found.ends
             if self._best_only:
@@ -98,7 +106,12 @@ class Scanner:
             if self.radius < math.inf:
                 matters &= self.distances(lesser).astype(np.float64) <= self.radius
             self._columns[stored] = leaving
-            stale, advance = stale[matters.any(axis=1)], None
+            stale, advance = np.union1d(stale[matters.any(axis=1)], waiting), None
+
+    def _earliest(self, stretches: np.ndarray) -> np.ndarray:
+        """Marks the first few pieces of each stretch, as many as fill the engine. The first is then right for good."""
+        places = np.arange(len(stretches)) - np.searchsorted(stretches, stretches)
+        return places * np.count_nonzero(places == 0) < self.job.engine.scans_to_fill(self.job.table_spec)
 
     def distances(self, cells: np.ndarray) -> np.ndarray:
         """After the rule's final step."""

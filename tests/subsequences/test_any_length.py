@@ -125,6 +125,18 @@ def test_a_match_may_span_any_number_of_pieces():
     assert spans(search([1, 0, 2], series, threads=2)) == [(999, 21_001)]
 
 
+def test_the_work_under_a_long_match_grows_with_the_series_and_not_its_square(short_pieces, monkeypatch):
+    scan, scanned, query = CpuEngine.scan, [], np.arange(40)
+    monkeypatch.setattr(CpuEngine, "scans_to_fill", lambda *_: 2)
+    monkeypatch.setattr(
+        CpuEngine, "scan", lambda *given, **more: scanned.append(given[3].lengths.sum()) or scan(*given, **more)
+    )
+    series = np.arange(39 * 256) // 32 / 8
+    found = search(query, series, k=2, paths=True, threads=1)
+    assert_same(found, cpu_ref.search(query, series, any_length=True, k=2))
+    assert sum(scanned) < 15 * len(series)
+
+
 def test_many_queries_in_several_groups_and_threads(monkeypatch):
     monkeypatch.setattr(pieces, "MOST_COLUMN_CELLS", 1)
     random = np.random.default_rng(0)
@@ -165,7 +177,8 @@ def test_a_wrong_kernel_is_caught(card, monkeypatch):
     ("options", "error", "message"),
     [
         ({"metric": "erp"}, ValueError, "dtw or adtw, not erp"),
-        ({"band": 3}, ValueError, "takes no band"),
+        ({"band": 0}, ValueError, "takes no band"),
+        ({"open_end": np.array([1, 2])}, ValueError, "takes no open_end"),
         ({"normalize_windows": True}, ValueError, "as they are"),
         ({"series": [np.nan] * 3}, ValueError, "every point of series is in a gap"),
         ({"series": [1, np.inf]}, ValueError, "position 1 is inf"),
