@@ -43,6 +43,11 @@ class Gradient(NamedTuple):
     y: list[ndarray] | None
 
 
+class Neighbours(NamedTuple):
+    distances: ndarray
+    indices: ndarray
+
+
 class Matches(NamedTuple):
     distances: ndarray
     starts: ndarray
@@ -203,7 +208,7 @@ def knn(
     dtype: DTypeLike | None = None,
     channels_first: bool = False,
     **options: Any,
-) -> tuple[ndarray, ndarray]:
+) -> Neighbours:
     """The distances and indices of each X[i]'s k nearest series in Y, or without Y, among the others in X.
 
     Distances that round to the same value in the working dtype tie, and the lowest index wins.
@@ -217,7 +222,7 @@ def knn(
     if Y is None:
         order = np.array([row[row != query] for query, row in enumerate(order)])
     indices = order[:, :k].astype(np.int64)
-    return np.take_along_axis(matrix, indices, axis=1), indices
+    return Neighbours(np.take_along_axis(matrix, indices, axis=1), indices)
 
 
 @_describe_shared_parameters

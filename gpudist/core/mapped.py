@@ -19,7 +19,7 @@ _opened_here: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()  # by
 
 
 def open_npy(path: Path) -> np.ndarray:
-    """Maps a file on behalf of a user who did not ask for a map, and so must never meet its dangers."""
+    """Maps a file that the user only named. `in_parts` reads it safely, even if another program cuts it short."""
     array = np.lib.format.open_memmap(path, "r")
     _opened_here[id(array)] = array
     return np.asarray(array)

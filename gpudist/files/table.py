@@ -43,18 +43,18 @@ class Table:
         return list(map(content_of, self.columns))
 
     def holds_words(self, at: int) -> bool:
-        """Whether a column is no values. Words under no heading may be a damaged series, and must be refused."""
+        """Whether a column holds times or words. Words under no heading do not count: they may be a damaged series."""
         return self.contents[at] == "times" or (self.contents[at] == "words" and bool(self.headings))
 
     def error(self, cause: str, row: Any = None) -> ValueError:
         return ValueError(f"{self.source}{'' if row is None else f', row {row}'}: {cause}")
 
     def error_at(self, codes: np.ndarray, code: int, cause: str) -> ValueError:
-        """An error in the first row that has a code."""
+        """An error that names the first row whose entry in `codes` is `code`."""
         return self.error(cause, np.argmax(codes == code))
 
     def refuse_shifted_cells(self, *, rows_have_keys: bool) -> None:
-        """Only a text file can lack a cell or a row."""
+        """Does nothing here, since only a text file can lack a cell or a row."""
 
     def heading(self, at: int) -> Any:
         """The column's heading, or its number from 1 if it has none."""
@@ -72,7 +72,7 @@ class Table:
         return repr([f"{run[0]}-{run[-1]}" if len(run) > 1 else int(run[0]) for run in runs])
 
     def id_advice(self, ids: list[int], candidates: list[int]) -> str:
-        """Names the candidate that is most likely to tell series apart. Fractions do not."""
+        """Words for a message, naming the candidate column that is likeliest to hold ids. Floats are never ids."""
         likely = [at for at in candidates if self.columns[at].dtype.kind != "f"]
         for at in sorted(likely, key=self.holds_words, reverse=True):
             return f", or id_column={self.names([*ids, at]) if ids else self.name(at)} if that tells series apart"

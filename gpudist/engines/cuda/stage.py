@@ -14,5 +14,5 @@ class Traffic(NamedTuple):
 def staging(tile: TileShape, values: int) -> Traffic:
     """The cost of one load, which brings each lane `values` values."""
     team = max(8, 1 << (values - 1).bit_length())
-    # A stretch may straddle two lines. Reading a request and storing a value each take the time of another.
+    # A lane's values may straddle two cache lines. Reading a request and storing a value each take a line's time.
     return Traffic(6 * team + 8, WARP * (1 + values * tile.itemsize / LINE_BYTES) + 2 * team + 4)

@@ -93,7 +93,7 @@ class _PortableJob:
         self._x = replace(job.x, values=mapped.read(to_host(job.x.values)))
         self._y = None if job.y is job.x else replace(job.y, values=mapped.read(to_host(job.y.values)))
         self._measure, self._needs_selves = lookup(job.metric), job.needs_selves
-        # Dask runs a task on each of a worker's threads, so a task needs no more.
+        # Dask runs a task on each of a worker's threads, so one thread for each task keeps the cores busy.
         self._options = job.options | {"threads": job.options.get("threads") or 1}
 
     def __getstate__(self) -> dict[str, Any]:

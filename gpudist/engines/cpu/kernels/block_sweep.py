@@ -17,7 +17,7 @@ from gpudist.rules.gradient import CHUNK, GradientRule
 SLAB = SIDE_STEP  # rows that are swept together
 
 
-class Group(NamedTuple):
+class BlockGroup(NamedTuple):
     """Blocks in lanes. Rows and columns count from a block's corner, and cell (i, j) is stored at i * side + j."""
 
     p: Reals
@@ -39,12 +39,12 @@ class Group(NamedTuple):
     y_sums: RealVectors
 
 
-def forward(code: Function, group: Group, *, rule: GradientRule) -> None:
+def forward(code: Function, group: BlockGroup, *, rule: GradientRule) -> None:
     """Moves the state past the blocks."""
     _Sweep(code, group, rule).down(records=False)
 
 
-def backward(code: Function, group: Group, *, rule: GradientRule) -> None:
+def backward(code: Function, group: BlockGroup, *, rule: GradientRule) -> None:
     """From the blocks' checkpoints in `state`, moves the visits back past them and adds their part to the sums."""
     sweep = _Sweep(code, group, rule)
     sweep.down(records=True)
@@ -61,7 +61,7 @@ def finish(code: Function, cells: RealVectors, seeds: RealVectors, count: Intege
 
 
 class _Sweep:
-    def __init__(self, code: Function, group: Group, rule: GradientRule) -> None:
+    def __init__(self, code: Function, group: BlockGroup, rule: GradientRule) -> None:
         self.code, self.group, self.rule = code, group, rule
         self.evaluate = RuleCode(code, rule.table, group.p).evaluate
         self.features, self.height = rule.table.x_features, (group.height + SLAB - 1) // SLAB * SLAB

@@ -21,7 +21,7 @@ _ALIGNMENT = 64
 
 
 class _Vectors(NamedTuple):
-    """The addresses of a `block_sweep.Group`'s arrays of floats."""
+    """The addresses of a `block_sweep.BlockGroup`'s arrays of floats."""
 
     x: int
     y: int

@@ -70,8 +70,8 @@ class TileArguments(NamedTuple):
     recording: Recording
 
 
-class _Dealer:
-    """The steps that the loops share. Side 0 is x, and side 1 is y."""
+class _Packer:
+    """Packs series into lanes and calls `solve`, for each of the loops below. Side 0 is x, and side 1 is y."""
 
     def __init__(self, code: Function, tile: TileArguments) -> None:
         self.code, self.tile, memory = code, tile, code.aligned(tile.memory)
@@ -113,23 +113,23 @@ class _Dealer:
 
 def _cross(code: Function, tile: TileArguments) -> None:
     """The lanes hold different y, and share one x at a time."""
-    dealer, x, y = _Dealer(code, tile), tile.x, tile.y
+    packer, x, y = _Packer(code, tile), tile.x, tile.y
     with code.loop(0, y.size, code.lanes) as first:
-        dealer.pack(1, first)
+        packer.pack(1, first)
         with code.loop(0, x.size) as a:
-            dealer.lengths[0] = x.lengths[a]
-            dealer.solve(x.series(a), 1, tile.out.after(a * y.size + first), (y.size - first).at_most(code.lanes))
+            packer.lengths[0] = x.lengths[a]
+            packer.solve(x.series(a), 1, tile.out.after(a * y.size + first), (y.size - first).at_most(code.lanes))
 
 
 def _cross_lockstep(code: Function, tile: TileArguments) -> None:
-    dealer, y = _Dealer(code, tile), tile.y
+    packer, y = _Packer(code, tile), tile.y
     with code.loop(0, y.size, code.lanes) as first:
-        dealer.pack(1, first)
+        packer.pack(1, first)
         code.call(
             tile.setup.solve,
             tile.p,
             *tile.x,
-            dealer.packed[1],
+            packer.packed[1],
             y.size - first,
             y.lengths[0],
             tile.out.after(first),
@@ -138,20 +138,20 @@ def _cross_lockstep(code: Function, tile: TileArguments) -> None:
 
 
 def _paired(code: Function, tile: TileArguments) -> None:
-    dealer, x, (moves, moves_stride, cells, offsets) = _Dealer(code, tile), tile.x, tile.recording
+    packer, x, (moves, moves_stride, cells, offsets) = _Packer(code, tile), tile.x, tile.recording
     with code.loop(0, x.size, code.lanes) as first:
         count, pairs = (x.size - first).at_most(code.lanes), x.in_lanes(code, first)
-        # A search lists many pairs of one query, which then needs no packing.
+        # In a search, all the lanes often have the same x, which then needs no packing.
         x_differs = ((x.starts.gather(pairs) != x.starts[first]) | (x.lengths.gather(pairs) != x.lengths[first])).any()
-        dealer.lengths[0] = x.lengths[first]
+        packer.lengths[0] = x.lengths[first]
         with code.when(x_differs):
-            dealer.pack(0, first)
-        dealer.pack(1, first)
-        own_x = x_differs.select(dealer.packed[0].after(0, code.real), x.series(first))
-        dealer.solve(own_x, ~x_differs, tile.out.after(first), count)
+            packer.pack(0, first)
+        packer.pack(1, first)
+        own_x = x_differs.select(packer.packed[0].after(0, code.real), x.series(first))
+        packer.solve(own_x, ~x_differs, tile.out.after(first), count)
         with code.when(tile.setup.walk != 0):
             code.call(
-                tile.setup.walk, moves, moves_stride, dealer.lengths, count, dealer.scratch, cells, offsets.after(first)
+                tile.setup.walk, moves, moves_stride, packer.lengths, count, packer.scratch, cells, offsets.after(first)
             )
 
 

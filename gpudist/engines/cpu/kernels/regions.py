@@ -7,7 +7,7 @@ from llvmlite import ir
 from gpudist.engines.cpu.codegen.rule_code import RuleCode
 from gpudist.engines.cpu.codegen.simd import Bytes, Function, Int32s, Int64s, Reals
 from gpudist.engines.cpu.codegen.values import INT32, Integer, Memory
-from gpudist.engines.cpu.kernels.skewed import SHORT_SLAB, PairArguments, Scratch, Slab, SlabSweep, slot_of
+from gpudist.engines.cpu.kernels.skewed import SHORT_SLAB, PairArguments, SkewedScratch, SkewedSlab, SlabSweep, slot_of
 from gpudist.rules.rule import Rule
 from gpudist.rules.steps import CLOSED
 
@@ -24,7 +24,7 @@ class RegionArguments(NamedTuple):
 
 
 def scratch_size(rule: Rule, height: int) -> int:
-    """In floats: the corner and room to align, then a `Scratch`."""
+    """In floats: the corner and room to align, then a `SkewedScratch`."""
     return 1 + 16 + height * _values_per_row(rule)
 
 
@@ -116,7 +116,7 @@ def sweep(
     formulas, vectors = RuleCode(code, rule, pair.p), height // code.lanes
     cells = code.aligned(memory.after(1, code.reals))
     x, y = cells.after(vectors), cells.after(vectors * (1 + rule.x_features))
-    scratch = Scratch(cells, x, y, y.after(vectors * rule.y_features, code.integers))
+    scratch = SkewedScratch(cells, x, y, y.after(vectors * rule.y_features, code.integers))
     with code.loop(0, vectors * _values_per_row(rule)) as position:
         cells[position] = code.constant(0)  # idle lanes compute too, and stray subnormals would slow them
 
@@ -140,7 +140,7 @@ def _sweep_slabs(
     pair: PairArguments,
     region: RegionArguments,
     region_corner: ir.Value,
-    scratch: Scratch,
+    scratch: SkewedScratch,
     stop: Memory,
     recording: tuple[Memory, Memory] | None,
     table: Memory | None,
@@ -166,7 +166,7 @@ def _sweep_slabs(
                 whole_begin = whole_begin.at_least(starting_steps.at_most(end + last))
             whole_end = (last == height - 1).select(first_end, 0).at_least(whole_begin)
             moves = recording[0].after(recorded) if recording else None
-            slab = Slab(first, last, begin, end, whole_begin, whole_end, corner, moves, table)
+            slab = SkewedSlab(first, last, begin, end, whole_begin, whole_end, corner, moves, table)
             SlabSweep(formulas, pair, scratch, slab, height).write(row)
         if recording:
             recording[1][(first - top) // height] = recorded - begin
@@ -181,7 +181,7 @@ def _load_rows(
     formulas: RuleCode,
     pair: PairArguments,
     region: RegionArguments,
-    scratch: Scratch,
+    scratch: SkewedScratch,
     first: Integer,
     last: Integer,
     height: int,

@@ -30,7 +30,7 @@ class PairArguments(NamedTuple):
     m: Integer
 
 
-class Scratch(NamedTuple):
+class SkewedScratch(NamedTuple):
     """Arrays of vectors, with a lane for each slot."""
 
     cells: Memory  # each row's latest cell: the one left of the slab before a sweep, and its last one after
@@ -41,7 +41,7 @@ class Scratch(NamedTuple):
     limits: Memory
 
 
-class Slab(NamedTuple):
+class SkewedSlab(NamedTuple):
     """Rows first..first + last, in columns begin..end - 1. In step t, row first + r is in column t - r."""
 
     first: Integer
@@ -61,7 +61,9 @@ def slot_of(r: Integer, height: int, lanes: int) -> Integer:
 
 
 class SlabSweep:
-    def __init__(self, formulas: RuleCode, pair: PairArguments, scratch: Scratch, slab: Slab, height: int) -> None:
+    def __init__(
+        self, formulas: RuleCode, pair: PairArguments, scratch: SkewedScratch, slab: SkewedSlab, height: int
+    ) -> None:
         self.formulas, self.code, self.rule = formulas, formulas.code, formulas.rule
         self.pair, self.scratch, self.slab = pair, scratch, slab
         self.vectors, self.last_slot = height // self.code.lanes, slot_of(slab.last, height, self.code.lanes)

@@ -15,7 +15,7 @@ from gpudist.rules.expressions import Expression
 from gpudist.rules.rule import Rule
 
 _CELLS_BETWEEN_STOP_CHECKS = 2**20
-_ROWS_AT_A_TIME = 24  # whole slabs on every machine
+_ROWS_AT_A_TIME = 24  # a multiple of every machine's slab height
 
 
 def scratch_size(rule: Rule, machine: Machine, n: int, m: int) -> int:
