@@ -90,9 +90,13 @@ def cdist(
     return operators.cdist(x, y, x_lengths, y_lengths, *settings)
 
 
-def encoded(metric: str, options: dict[str, Any]) -> tuple[str, list[Any]]:
-    """The options as the operators take them. Numbers stay apart from text, since torch.compile may let them vary."""
+def encoded(metric: str, options: dict[str, Any]) -> tuple[str, Tensor]:
+    """The options as the operators take them.
+
+    torch.compile compiles again for each value of a float, unless all that it does with it is arithmetic on a tensor.
+    """
     lines, numbers = [f"metric={one_of('metric', metric, WITH_GRADIENTS)}"], []
+    one = torch.ones(1, dtype=torch.float64, device="cpu")
     for name, value in options.items():
         if value is None:
             continue
@@ -104,14 +108,15 @@ def encoded(metric: str, options: dict[str, Any]) -> tuple[str, list[Any]]:
         if name == "cost" and value not in COSTS_WITH_GRADIENTS:
             known = ", ".join(COSTS_WITH_GRADIENTS)
             raise ValueError(f"cost={value!r} has no gradient here; choose from {known}, or pass matrices of costs")
+        value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, str):
             lines.append(f"{name}={value}")
-        elif isinstance(value, (int, float, np.number, np.bool_)):
-            lines.append(name)
-            numbers.append(value.item() if isinstance(value, np.generic) else value)
+        elif kinds := [text for text, kind in operators.NUMBER_TYPES.items() if isinstance(value, kind)]:
+            lines.append(f"{name}:{kinds[0]}")
+            numbers.append(one * value)
         else:
             raise TypeError(f"{name} must be a plain number or text, not {type(value).__name__}: it cannot be learnt")
-    return "\n".join(lines), numbers
+    return "\n".join(lines), torch.cat(numbers) if numbers else one
 
 
 def _batch(name: str, series: Series, lengths: Lengths, channels_first: bool) -> tuple[Tensor, Tensor | None]:
@@ -162,6 +167,8 @@ def _stacked(items: list[Tensor]) -> Tensor:
 
 def _as_lengths(lengths: Lengths) -> Tensor | None:
     """On the host, which plans the launches."""
+    if isinstance(lengths, list | tuple):  # With `as_tensor`, torch.compile would compile again for each list.
+        return torch.tensor(lengths, device="cpu")
     return None if lengths is None else torch.as_tensor(lengths, device="cpu")
 
 

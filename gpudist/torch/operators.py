@@ -1,18 +1,19 @@
 """The calls of `gpudist.padded` as torch operators, which autograd and torch.compile treat as single steps.
 
 Each takes two padded batches, their lengths, and the options. `names` has a line for each option: "name=text", or
-a name alone, whose value is the next of `numbers`.
+"name:type", whose value is the next of `numbers`.
 """
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.types import Number
 
 from gpudist import padded
 
+NUMBER_TYPES = {"bool": bool, "int": int, "float": float}
 _SECOND_DERIVATIVE = "gpudist.torch has first derivatives only, so its gradient cannot be differentiated again"
 
 
@@ -22,21 +23,21 @@ def _operator(function: Callable[..., Any]) -> Any:
     return torch.library.custom_op(f"gpudist::{function.__name__}", function, mutates_args=(), tags=tags)
 
 
-def _run(call: Callable[..., Any], names: str, numbers: Sequence[Number], *tensors: Tensor | None) -> Any:
+def _run(call: Callable[..., Any], names: str, numbers: Tensor, *tensors: Tensor | None) -> Any:
     first = tensors[0]
     assert first is not None
     # Tensors on a GPU choose it for themselves.
     defaults = {"device": "cpu", "threads": torch.get_num_threads()} if first.is_cpu else {}
-    options, remaining = {"progress": False, **defaults}, iter(numbers)
+    options, remaining = {"progress": False, **defaults}, iter(numbers.tolist())
     for line in names.splitlines():
-        name, is_text, text = line.partition("=")
-        options[name] = text if is_text else next(remaining)
+        name, mark, text = re.split("([=:])", line, maxsplit=1)
+        options[name] = text if mark == "=" else NUMBER_TYPES[text](next(remaining))
     return call(*(None if tensor is None else tensor.detach() for tensor in tensors), options)
 
 
 @_operator
 def paired(
-    x: Tensor, y: Tensor, x_lengths: Tensor | None, y_lengths: Tensor | None, names: str, numbers: Sequence[Number]
+    x: Tensor, y: Tensor, x_lengths: Tensor | None, y_lengths: Tensor | None, names: str, numbers: Tensor
 ) -> Tensor:
     return _run(padded.paired, names, numbers, x, y, x_lengths, y_lengths)
 
@@ -53,7 +54,7 @@ def paired_with_gradients(
     x_lengths: Tensor | None,
     y_lengths: Tensor | None,
     names: str,
-    numbers: Sequence[Number],
+    numbers: Tensor,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """A pair's gradient takes no more memory than its series, so it is computed along with the distance."""
     if y is None:
@@ -90,7 +91,7 @@ def cdist(
     x_lengths: Tensor | None,
     y_lengths: Tensor | None,
     names: str,
-    numbers: Sequence[Number],
+    numbers: Tensor,
 ) -> Tensor:
     return _run(padded.cdist, names, numbers, x, y, x_lengths, y_lengths).contiguous()
 
@@ -107,7 +108,7 @@ def cdist_gradients(
     x_lengths: Tensor | None,
     y_lengths: Tensor | None,
     names: str,
-    numbers: Sequence[Number],
+    numbers: Tensor,
     upstream: Tensor,
 ) -> tuple[Tensor, Tensor]:
     """The gradients of all pairs would not fit in memory, so they wait until their weights are known."""
@@ -121,12 +122,13 @@ def _cdist_gradients_shapes(x: Tensor, y: Tensor | None, *_: Any) -> tuple[Tenso
 
 
 def _keep_inputs(ctx: Any, inputs: Any, output: Any) -> None:
-    ctx.save_for_backward(*inputs[:4])
-    ctx.settings = inputs[4:]
+    *batches, ctx.names, numbers = inputs
+    ctx.save_for_backward(*batches, numbers)
 
 
 def _cdist_backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-    of_x, of_y = cdist_gradients(*ctx.saved_tensors, *ctx.settings, upstream)
+    *batches, numbers = ctx.saved_tensors
+    of_x, of_y = cdist_gradients(*batches, ctx.names, numbers, upstream)
     return of_x, of_y if ctx.needs_input_grad[1] else None, None, None, None, None
 
 

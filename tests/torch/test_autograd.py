@@ -130,16 +130,17 @@ def test_autocast_computes_in_float32(normal):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_compiled_model_has_no_graph_break_and_follows_gamma(normal):
+def test_a_compiled_model_has_no_graph_break_and_follows_gamma_and_lengths_without_compiling_again(normal):
     loss = SoftDTWLoss(band=3)
 
     def model(x, y, lengths):
         return loss(x.sin(), y, lengths) + cdist(x, y, "dtw").sum() + cdist(list(y)).sum()
 
     compiled = torch.compile(model, fullgraph=True, backend="aot_eager")
-    for loss.gamma, length in (1.0, 5), (0.5, 7), (0.25, 8):
-        inputs = normal(3, length, 2), normal(3, 6, 2), torch.tensor(X_LENGTHS)
-        found, expected = compiled(*inputs), model(*inputs)
+    for loss.gamma, length, stance in (1.0, 5, "default"), (0.5, 7, "default"), (0.25, 8, "fail_on_recompile"):
+        inputs = normal(3, length, 2), normal(3, 6, 2), [length - 1, 2, 4]
+        with torch.compiler.set_stance(stance):
+            found, expected = compiled(*inputs), model(*inputs)
         torch.testing.assert_close(found, expected)
         torch.testing.assert_close(*(torch.autograd.grad(result, inputs[:2]) for result in (found, expected)))
 
