@@ -19,7 +19,7 @@ from gpudist.runtime.job import Job
 
 _USUAL_SAVING = 0.7  # of the time for brute force
 _KERNELS = 22  # the time that a GPU takes to compile for it, in small kernels: six of those, and four for tables
-_MOST_FOR_GUESS, _MOST_FOR_SAMPLE = 0.12, 0.08  # of a tile's time by brute force
+_MOST_FOR_GUESS, _MOST_FOR_SAMPLE = 0.12, 0.2  # of a tile's time by brute force
 _CROWDED = 0.5  # if a bound keeps a larger share of a tile, those after it are in doubt
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 12, 32
 _WIDE_ROW = 48  # cells
@@ -151,8 +151,14 @@ class _TileSearch:
             of_columns = None  # they will soon be like the rows'
         cutoffs = of_rows[:, None] if of_columns is None else np.maximum(of_rows[:, None], of_columns)
         for_engine = self._kernels.pair_cutoffs(Cutoffs(of_rows, of_columns), None)
-        for stage, tile in [(stage, part.compute(stage, None, for_engine)) for stage in bounds]:
-            kept = (np.count_nonzero(to_host(tile) <= cutoffs) + 0.5) / (tile.size + 0.5)
+        coarse_kept = 0.0
+        for stage in reversed(bounds):
+            if stage.kind > SCREEN and coarse_kept > _CROWDED:  # A coarser table would keep even more.
+                self._cascade.planner.observe(stage, 1, weight=1)
+                continue
+            tile = to_host(part.compute(stage, None, for_engine))
+            kept = (np.count_nonzero(tile <= cutoffs) + 0.5) / (tile.size + 0.5)
+            coarse_kept = kept if stage.kind > SCREEN else coarse_kept
             # Unless its margin is too wide, the screen's own leaders are the nearest, however poor the cutoffs so far.
             self._cascade.planner.observe(stage, kept**4 if stage.kind == SCREEN and self._leaders else kept, weight=1)
         self._cascade.planner.saw_sample()
