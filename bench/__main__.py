@@ -27,6 +27,7 @@ SUITES = [
     "large",
     "files",
     "survey",
+    "launches",
     "gpu",
     "planner",
 ]

@@ -7,24 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 import gpudist as gd
-from bench.harness import Row, duration, has_gpu, in_new_process, installed, seconds, versus
+from bench.harness import Row, duration, has_gpu, installed, seconds, versus
 
 POINTS, LENGTH, BAND = 10_000_000, 128, 7
 PROFILE_POINTS, SAMPLED_WINDOWS = 100_000, 4000
-
-# The stand-in for CuPy counts what a card would be asked to do. The second call is past the first one's trials.
-COUNT_LAUNCHES = """
-from tests import host_gpu
-host_gpu.install()
-import gpudist as gd
-from bench.search import BAND, query_and_walk
-card, (query, series) = host_gpu.card, query_and_walk(0)
-card.attributes["ClockRate"] = 1_980_000
-for _ in range(2):
-    card.reset_counters()
-    gd.search(query, series[:1_000_000], band=BAND, device="cuda")
-print(len(card.launches + card.library_launches), card.waits)
-"""
 
 
 def query_and_walk(seed):
@@ -45,13 +31,6 @@ def profile_row():
     ours = time.perf_counter() - start
     work = f"profile of a random walk of {PROFILE_POINTS:,} points"
     return Row(work, duration(ours), f"brute force {duration(brute)}", f"{brute / ours:.1f}x", "15x")
-
-
-def launches_row():
-    launches, waits = in_new_process(COUNT_LAUNCHES)
-    return Row(
-        "search in 1,000,000 points on a GPU, by count", f"{launches:.0f} launches", f"{waits:.0f} waits", "", "60"
-    )
 
 
 def rows():
@@ -80,5 +59,4 @@ def rows():
     noise = np.random.default_rng(3).standard_normal(POINTS // 10)
     taken = seconds(partial(search, np.diff(query, prepend=0), noise, band=BAND))
     yield Row("White noise, where little prunes, 1,000,000 points", duration(taken))
-    yield launches_row()
     yield profile_row()
