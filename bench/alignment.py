@@ -1,13 +1,12 @@
-"""Exact paths, the distance of one long pair, subsequence DTW and matrices of costs."""
+"""Exact paths, lists of short pairs, subsequence DTW and matrices of costs."""
 
-import time
-import tracemalloc
 from functools import partial
 
 import numpy as np
 
 import gpudist as gd
 from bench.harness import Row, duration, has_gpu, installed, seconds, versus, walks
+from bench.long_paths import one_call
 
 
 def peer_paths():
@@ -25,33 +24,12 @@ def peer_paths():
         yield "dtaidistance", warping_path_fast
 
 
-def one_call(length, threads):
-    """Its seconds, and the most megabytes that it held at once."""
-    x, y = walks(2, length, 1)
-    gd.align(x[:2000], y[:2000], device="cpu")
-    tracemalloc.start()
-    start = time.perf_counter()
-    gd.align(x, y, device="cpu", threads=threads)
-    taken, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return taken, peak / 1e6
-
-
 def cpu_rows():
     x, y = walks(2, 10_000, 1)
     ours = seconds(partial(gd.align, x, y, device="cpu", threads=1))
     peers = {name: seconds(partial(path, x, y), 2) for name, path in peer_paths()}
     yield versus("Path, 10,000 points, one thread", ours, peers, "10x")
     yield Row("Path, 10,000 points, memory", f"{one_call(10_000, 1)[1]:.0f} MB", target="50 MB")
-    for length, target in ((180_000, "10 s, 500 MB"), (1_000_000, "5 min, 4 GB")):
-        taken, megabytes = one_call(length, 2)
-        yield Row(f"Path, {length:,} points, two threads", f"{duration(taken)}, {megabytes:.0f} MB", target=target)
-
-    for length, window in ((180_000, {}), (1_000_000, {"band": 100}), (1_000_000, {"band": 5000})):
-        x, y = walks(2, length, 1)
-        work = f"{length:,} points" + "".join(f", {name} {value:,}" for name, value in window.items())
-        path, alone = (seconds(partial(call, x, y, device="cpu", **window)) for call in (gd.align, gd.distance))
-        yield Row(f"Path, {work}", duration(path), f"distance {duration(alone)}", f"{path / alone:.2f}")
     yield batch_row("cpu")
     for length in (48, 143, 400):
         X, Y = walks(10**8 // length**2, length, 1), walks(10**8 // length**2, length, 2)

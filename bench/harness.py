@@ -66,9 +66,9 @@ def has_gpu():
     return any(device.name == "cuda" and device.usable for device in gd.devices())
 
 
-def seconds(call, repeats=5):
-    """The best wall-clock time of a few runs, after one that warms up. Slow calls get fewer."""
-    call()
+def seconds(call, repeats=5, warm_up=None):
+    """The best wall-clock time of a few runs, after one that warms up, or after `warm_up`. Slow calls get fewer."""
+    (warm_up or call)()
     times = []
     while len(times) < repeats and sum(times) < 3:
         start = time.perf_counter()

@@ -1,6 +1,7 @@
 """`knn` and `within`: DTW unless stated, float64, one thread. The rows for UCR sets need GPUDIST_DATA."""
 
 import os
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -16,12 +17,13 @@ ONE_THREAD = {"device": "cpu", "threads": 1}
 QUERIES, FEWEST_SERIES, FEWEST_POINTS = 100, 500, 80
 
 
-def against_brute_force(work, X, Y, target="", **options):
-    def search(prune):
-        return gd.knn(X, Y, **ONE_THREAD, prune=prune, **options)
-
-    pruned, brute = seconds(lambda: search(True)), seconds(lambda: search(False))
-    ours = f"{duration(pruned)}, {search(True).pruned:.0%} pruned"
+def against_brute_force(work, X, Y, target="", *, timed_queries=None, **options):
+    """With `timed_queries`, the time for brute force is scaled from that of so many."""
+    search, part = partial(gd.knn, **ONE_THREAD, **options), X[:timed_queries]
+    pruned = seconds(partial(search, X, Y), 3)
+    brute = seconds(partial(search, part, Y, prune=False), 3, warm_up=partial(search, X[:32], prune=False))
+    brute *= len(X) / len(part)
+    ours = f"{duration(pruned)}, {search(X, Y).pruned:.0%} pruned"
     return Row(work, ours, f"brute force {duration(brute)}", f"{brute / pruned:.2f}x", target)
 
 
@@ -58,9 +60,9 @@ def on_sets(title, sets):
 
 
 def within_beside_knn(name, X, Y, k=5):
-    radius = float(np.sort(gd.cdist(X, Y), axis=None)[k * len(X)])
-    ours = seconds(lambda: gd.within(X, Y, radius=radius, **ONE_THREAD))
-    nearest = seconds(lambda: gd.knn(X, Y, k=k, **ONE_THREAD))
+    radius = float(np.sort(gd.knn(X, Y, k=10 * k, **ONE_THREAD).distances, axis=None)[k * len(X)])
+    ours = seconds(lambda: gd.within(X, Y, radius=radius, **ONE_THREAD), 3)
+    nearest = seconds(lambda: gd.knn(X, Y, k=k, **ONE_THREAD), 3)
     beside, ratio = f"knn {duration(nearest)}", f"{ours / nearest:.2f}"
     return Row(f"{name}, within a radius of about {k} neighbours", duration(ours), beside, ratio, "at most 1.2")
 
@@ -80,16 +82,17 @@ def rows():
     yield versus("100 queries, 500 CBF series of length 256, band 25", ours, peers, "30x wildboar")
 
     train, test = datasets.two_patterns(6400, 1).series, datasets.two_patterns(10_000, 2).series
-    noise = np.random.default_rng(3).standard_normal((2, 1500, 128))
-    yield against_brute_force("Two-Patterns, 10,000 x 6,400, band 12", test, train, "3x", band=12)
-    yield against_brute_force("white noise, 1,500 x 1,500, band 12", *noise, "0.9x", band=12)
+    noise = np.random.default_rng(3).standard_normal((2, 1000, 128))
+    yield against_brute_force("Two-Patterns, 10,000 x 6,400, band 12", test, train, "3x", timed_queries=256, band=12)
+    yield against_brute_force("white noise, 1,000 x 1,000, band 12", *noise, "0.9x", band=12)
     yield against_brute_force("white noise, leave one out, band 3", noise[0], None, "0.9x", band=3)
     yield against_brute_force("white noise, 100 x 500, no band", noise[0, :100], noise[1, :500], "0.9x")
+    yield against_brute_force("the same, band 12", noise[0, :100], noise[1, :500], "0.9x", band=12)
     X, Y = walks(300, 211, 1), walks(3000, 211, 2)
     yield against_brute_force("walks, 300 x 3,000 of length 211, band 21", X, Y, band=21)
     yield against_brute_force("the same, k = 10", X, Y, band=21, k=10)
-    yield against_brute_force("the same, no band", X, Y)
-    yield against_brute_force("the same, ERP", X, Y, band=21, metric="erp")
+    yield against_brute_force("the same, no band", X, Y, timed_queries=32)
+    yield against_brute_force("the same, ERP", X, Y, band=21, metric="erp", timed_queries=64)
     yield against_brute_force("the same, LCSS", X, Y, band=21, metric="lcss", epsilon=0.25)
-    yield against_brute_force("walks, leave one out of 3,000, band 21", Y, None, band=21)
+    yield against_brute_force("walks, leave one out of 1,500, band 21", Y[:1500], None, band=21)
     yield against_brute_force("walks, 1 x 100,000 of length 211, band 21", X[:1], walks(100_000, 211, 3), band=21)
