@@ -9,6 +9,7 @@ import json
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import ModuleType
@@ -47,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return BAD_INPUT
     try:
-        with _termination_as_interrupt():
+        with _termination_as_interrupt(), _warnings_in_one_line(arguments):
             result = arguments.run(arguments)
         print(json.dumps(result.fields, allow_nan=False) if arguments.json else result.text, flush=True)
     except KeyboardInterrupt:
@@ -88,6 +89,18 @@ def _add_commands(commands: Any, modules: Mapping[str, ModuleType]) -> None:
             command.add_argument("--json", action="store_true", help="print the result as one JSON object")
             command.set_defaults(run=module.run)
             module.add_arguments(command)
+
+
+@contextmanager
+def _warnings_in_one_line(arguments: argparse.Namespace) -> Iterator[None]:
+    """Like errors, in the command's terms, and with no line of source."""
+
+    def show(message: Any, *_: Any, **__: Any) -> None:
+        print(f"gpudist {arguments.command}: warning: {explain(message, arguments)}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
 
 
 @contextmanager

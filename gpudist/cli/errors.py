@@ -8,7 +8,7 @@ import shlex
 from gpudist.cli.inputs import FILE_OPTIONS
 from gpudist.cli.options import LIBRARY_OPTIONS, flag_of
 
-KEYWORDS = "|".join((*LIBRARY_OPTIONS, *FILE_OPTIONS, "k", "radius"))
+KEYWORDS = "|".join((*LIBRARY_OPTIONS, *FILE_OPTIONS, "k", "radius", "any_length"))
 QUOTED = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
 # Quoted text is the user's own, and stays as it is.
 TERM = re.compile(
@@ -32,6 +32,7 @@ def explain(error: Exception, arguments: argparse.Namespace) -> str:
     message = " ".join(str(error).splitlines()).replace("gap=(latitude, longitude)", "--gap=LATITUDE,LONGITUDE")
     message = message.replace("normalize_windows=False", "--no-znormalize").replace("Lower k", "Lower -k")
     message = message.replace("X holds the queries: did you mean knn(Y, X)?", "Are the two files swapped?")
+    message = message.replace("pass it as Y.", "name it as a second file.").replace("n_clusters=", "k=")
     message = message.replace("with fill_gaps, and drop padding with from_padded", "with --fill-gaps")
     # A message that starts with a file's name may hold anything there, an X included.
     paths = [*files.values(), str(getattr(arguments, "output", ""))]

@@ -18,6 +18,8 @@ SUFFIXES = (".npy", *DELIMITERS)
 # What a spreadsheet shows unchanged: a short whole number, or a word that is no date (MAR1) and no truth value.
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _PLAIN = re.compile(rf"0|-?[1-9][0-9]{{0,10}}|(?!(true|false|{_MONTH}[\W\d]+)$)[^\W\d].*|", re.IGNORECASE | re.DOTALL)
+# A spreadsheet that expects another delimiter, such as a semicolon, starts a cell after these in spite of the quotes.
+_BEFORE_INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*[-=+@])')
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = (), suffixes: Iterable[str] = SUFFIXES) -> None:
@@ -49,6 +51,7 @@ def write_table(path: Path, rows: Iterable[Iterable[Any]]) -> None:
 
 def inert(text: str) -> str:
     """With an apostrophe in front, if a spreadsheet would take it for a formula, a date or another number."""
+    text = _BEFORE_INNER_FORMULA.sub("'", text)
     return text if _PLAIN.fullmatch(text) else f"'{text}"
 
 

@@ -31,10 +31,17 @@ def rows_of(name):
 
 @pytest.mark.parametrize(
     "text",
-    ["=A1", "+1", "-x", "@x", "\t=1", " =1", "007", "1e5", "1-2", "1.10", "MAR1", "Sept-2", "true", "'a", "9" * 12],
+    ["=A1", "+1", "-x", "@x", " =1", "007", "1e5", "1-2", "1.10", "MAR1", "Sept-2", "true", "'a", "9" * 12],
 )
 def test_text_that_a_spreadsheet_would_change_is_marked(text):
     assert inert(text) == f"'{text}"
+
+
+@pytest.mark.parametrize(
+    ("text", "written"), [("a;=1", "a;'=1"), ("a\n @x", "a\n' @x"), ("\t=1", "'\t'=1"), ("a;b", "a;b")]
+)
+def test_no_formula_appears_where_a_spreadsheet_splits_at_another_delimiter(text, written):
+    assert inert(text) == written
 
 
 @pytest.mark.parametrize("text", ["", "0", "-1", "12", "pump 3", "May", "Émile", "a=b"])
@@ -104,6 +111,15 @@ def test_cluster(run, named):
     np.testing.assert_array_equal(np.load("centres.npy"), model.cluster_centers_)
 
 
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_one_line_in_the_commands_terms(run):
+    np.save("same.npy", np.ones((5, 8)))
+    status, _, err = run("cluster same.npy -k 3")
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("gpudist cluster: warning: same.npy holds only 1 series")
+    assert err.endswith("fewer than -k 3\n")
+
+
 def test_centres_of_unequal_lengths_load_again(run):
     assert run("cluster train.tsv -k 2 --centres centres.npy").status == 0
     assert sorted(map(list, gpudist.load("centres.npy").series)) == [[0, -5, 0], [0, 0, 5, 0]]
@@ -129,6 +145,8 @@ def test_search(run):
     ("line", "expected"),
     [
         ("knn data.npy -k 5", "-k 5, but data.npy has only 4 series"),
+        ("knn one.npy", "name it as a second file"),
+        ("search one.npy one.npy --any-length --znormalize", "search: --any-length compares"),
         ("knn data.npy -k 0", "-k must"),
         ("knn data.npy -o out.npy", "must end in one of .csv, .tsv"),
         ("knn data.npy train.tsv -o train.tsv", "is also an input"),
@@ -138,6 +156,7 @@ def test_search(run):
     ],
 )
 def test_bad_input(run, line, expected):
+    np.save("one.npy", SERIES[:1])
     status, _, err = run(line)
     assert status == 2
     assert expected in err
