@@ -19,10 +19,10 @@ from gpudist.runtime.job import Job
 
 _USUAL_SAVING = 0.7  # of the time for brute force
 _KERNELS = 22  # the time that a GPU takes to compile for it, in small kernels: six of those, and four for tables
-_MOST_FOR_GUESS, _MOST_FOR_SAMPLE = 0.12, 0.2  # of a tile's time by brute force
+_MOST_FOR_GUESS, _MOST_FOR_SAMPLE = 0.12, 0.2  # the most that each may take, of a tile's time by brute force
 _CROWDED = 0.5  # if a bound keeps a larger share of a tile, those after it are in doubt
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 12, 32
-_WIDE_ROW = 48  # cells
+_WIDE_ROW = 48  # cells in a row of the window
 
 
 class Side(NamedTuple):
@@ -71,6 +71,7 @@ class Cascade:
         """
         shortlist = Shortlist(self.job.engine, goal, x.places, y.places, excluded, mirrored)
         search, visited = _TileSearch(self, shortlist, x.series, y.series), self._visited.setdefault(goal, set())
+        # Asking the goal itself would make a GPU wait.
         has_cutoffs = not goal.k or x.places.span.start in visited
         visited.add(x.places.span.start)
         if bounds is not None:
@@ -129,7 +130,7 @@ class _TileSearch:
         return self._cascade.planner.plan(bounds, self._exact, pairs, self._shortlist.size / pairs, self._leaders)
 
     def _guess(self) -> bool:
-        """Finds first cutoffs, unless that would take too long."""
+        """Finds first cutoffs, from the pairs that are nearest without warping. False if that would take too long."""
         stage, pairs = self._stages.guess(), self._shortlist.tile_pairs
         if stage.dense * pairs + self._leaders * self._exact.listed > _MOST_FOR_GUESS * pairs * self._exact.dense:
             return False
@@ -159,7 +160,8 @@ class _TileSearch:
             tile = to_host(part.compute(stage, None, for_engine))
             kept = (np.count_nonzero(tile <= cutoffs) + 0.5) / (tile.size + 0.5)
             coarse_kept = kept if stage.kind > SCREEN else coarse_kept
-            # Unless its margin is too wide, the screen's own leaders are the nearest, however poor the cutoffs so far.
+            # The screen will keep far less than these cutoffs let it, since its own leaders bring them near their final
+            # values. Where its margin is so wide that it keeps everything, the power changes nothing.
             self._cascade.planner.observe(stage, kept**4 if stage.kind == SCREEN and self._leaders else kept, weight=1)
         self._cascade.planner.saw_sample()
         return True

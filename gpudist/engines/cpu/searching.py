@@ -92,7 +92,8 @@ class HostSearchKernels(SearchKernels):
         return x.take(pairs.rows.astype(np.intp)), y.take(pairs.columns.astype(np.intp))
 
     def pair_cutoffs(self, cutoffs: Cutoffs, pairs: Pairs | None) -> Array | None:
-        if not pairs and cutoffs.rows.min() == np.inf:  # A short list takes less time than compiling another sweep.
+        # A list takes even infinite cutoffs, since the sweep without them would be one more to compile.
+        if not pairs and cutoffs.rows.min() == np.inf:
             return None
         own = cutoffs.rows.take(pairs.rows) if pairs else cutoffs.rows[:, None]
         if cutoffs.columns is None:
