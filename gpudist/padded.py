@@ -135,7 +135,7 @@ def gradient_of_matrix(
         options = options | {"metric": plain}
         for total, array, lengths, by_other in (totals[0], x, x_lengths, weights.T), (totals[1], y, y_lengths, weights):
             own = [ieee.cast(part, np.float64) for part in gradient(array, array, lengths, lengths, options)[1:]]
-            total -= (own[0] + own[1]) * _sum_in_pairs(by_other * 0.5)[:, None, None]
+            total -= (own[0] + own[1]) * ieee.sum_in_pairs(by_other * 0.5)[:, None, None]
 
     most_pairs = max(1, _MOST_GATHERED_VALUES // ((x.shape[1] + y.shape[1]) * x.shape[2]))
     width = min(len(y), most_pairs)
@@ -152,15 +152,5 @@ def gradient_of_matrix(
             terms = xp.zeros((*block.shape[:2], *part.shape[1:]), np.float64)
             terms.reshape(-1, *part.shape[1:])[xp.asarray(needed)] = ieee.cast(part, np.float64)
             terms *= block
-            totals[axis][spans[axis]] += _sum_in_pairs(terms.swapaxes(0, 1 - axis))
+            totals[axis][spans[axis]] += ieee.sum_in_pairs(terms.swapaxes(0, 1 - axis))
     return [ieee.cast(total, x.dtype) for total in ([totals[0] + totals[1]] if is_symmetric else totals)]
-
-
-def _sum_in_pairs(terms: Array) -> Array:
-    """Along the first axis, overwriting the terms. `sum` would pick its order from the array's shape and device."""
-    count = len(terms)
-    while count > 1:
-        half = count // 2
-        count -= half
-        terms[:half] += terms[count : count + half]
-    return terms[0]

@@ -31,6 +31,16 @@ def unflushed(values: Array) -> Array:
     return cast(values, np.float64) if _would_flush(values) else values
 
 
+def sum_in_pairs(terms: Array) -> Array:
+    """Adds float64 terms along the first axis, overwriting them. `sum` would pick its order by shape and device."""
+    count = len(terms)
+    while count > 1:
+        half = count // 2
+        count -= half
+        terms[:half] += terms[count : count + half]
+    return terms[0]
+
+
 def _operation(name: str, instruction: str) -> Callable[..., Array]:
     """NumPy's function of that name, for scalars and for arrays of one dtype."""
 

@@ -65,7 +65,7 @@ def _directions(frames: Array) -> Array:
     silent = largest == 0
     scaled = xp.concatenate([wide / xp.where(silent, 1.0, largest), silent.astype(np.float64)], axis=1)
     # Python's sum adds the channels in order, which an array reduction on a GPU does not.
-    norms = xp.sqrt(sum(channel * channel for channel in xp.ascontiguousarray(scaled.T)))
+    norms = xp.sqrt(sum(xp.ascontiguousarray((scaled * scaled).T)))
     return ieee.cast(scaled / norms[:, None], frames.dtype)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -171,8 +171,8 @@ def through_directions(frames: Array, directions: Array, gradient: Array) -> Arr
     xp, channels = module_of(frames), frames.shape[1]
     frames, unit, along = (ieee.cast(array, np.float64)[:, :channels] for array in (frames, directions, gradient))
 
-    def dot_with_unit(vectors: Array) -> Array:  # `reduce` adds the channels in order, on any device.
-        return reduce(xp.add, xp.ascontiguousarray((vectors * unit).T))[:, None]
+    def dot_with_unit(vectors: Array) -> Array:
+        return ieee.sum_in_pairs(xp.ascontiguousarray((vectors * unit).T))[:, None]
 
     norms = dot_with_unit(frames)
     across = (along - unit * dot_with_unit(along)) / xp.where(norms > 0, norms, math.inf)

@@ -116,7 +116,7 @@ def encoded(metric: str, options: dict[str, Any]) -> tuple[str, Tensor]:
             numbers.append(one * value)
         else:
             raise TypeError(f"{name} must be a plain number or text, not {type(value).__name__}: it cannot be learnt")
-    return "\n".join(lines), torch.cat(numbers) if numbers else one
+    return "\n".join(lines), torch.cat(numbers) if numbers else one.new_empty(0)
 
 
 def _batch(name: str, series: Series, lengths: Lengths, channels_first: bool) -> tuple[Tensor, Tensor | None]:
