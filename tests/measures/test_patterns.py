@@ -230,14 +230,19 @@ def test_paths_are_the_same_on_every_engine(device):
         assert_array_equal(gd.align(x, y, device=device, **options).path, cpu_ref.align(x, y, **options).path)
 
 
-@pytest.mark.parametrize("options", [SAMPLE[0], SAMPLE[5], SAMPLE[10]], ids=label)
+@pytest.mark.parametrize("options", [SAMPLE[2], SAMPLE[5], SAMPLE[10]], ids=label)
 @pytest.mark.parametrize("window", [{}, {"band": 5}, {"itakura": 2}], ids=label)
-def test_a_long_pair_is_swept_in_blocks(monkeypatch, options, window):
+def test_a_long_pair_is_swept_in_blocks_and_stripes(monkeypatch, options, window):
     monkeypatch.setattr(general_pair, "BLOCK_CELLS", 64)
+    monkeypatch.setattr(general_pair, "_SLOWDOWN_OF_ONE_LANE", math.inf)
+    monkeypatch.setattr(long_pair, "GEOMETRY", long_pair.GEOMETRY._replace(least_side=1, threaded_work=0))
     (x, y), given = whole_numbers(0, [301, 280]), resolved(options) | window | {"device": "cpu"}
-    found, (distance, path) = gd.align(x, y, **given), cpu_ref.align(x, y, **given)
-    assert gd.distance(x, y, **given) == found.distance == distance
-    assert_array_equal(found.path, path)
+    distance, path = cpu_ref.align(x, y, **given)
+    for threads in 1, 3:
+        found = gd.align(x, y, threads=threads, **given)
+        assert gd.distance(x, y, threads=threads, **given) == found.distance == distance
+        assert_array_equal(found.path, path)
+        assert_array_equal(gd.table(x, y, threads=threads, **given), cpu_ref.table(x, y, **given))
 
 
 @pytest.mark.parametrize(

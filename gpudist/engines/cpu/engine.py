@@ -134,9 +134,9 @@ class CpuEngine(Engine):
 
     def _path_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> Paths:
         if not spec.rule.has_usual_steps:
-            distance, path = GeneralPair(spec, x, y, self.stop_flag).align()
+            distance, path = GeneralPair(spec, x, y, self.stop_flag, self._threads(spec)).align()
         elif long_pair.needs_checkpoints(spec, len(x), len(y)):
-            distance, path = self._long_pair(spec, x, y).align()
+            distance, path = long_pair.LongPair(spec, x, y, self.stop_flag, self._threads(spec)).align()
         else:
             program = paths.program_for(spec.rule, x.dtype, SweepKind.RECORDING)
             path = np.empty((len(x) + len(y), 2), np.int32)
@@ -158,7 +158,7 @@ class CpuEngine(Engine):
 
     def table(self, spec: TableSpec, x: Array, y: Array) -> Array:
         if not spec.rule.has_usual_steps:
-            return GeneralPair(spec, x, y, self.stop_flag).table()
+            return GeneralPair(spec, x, y, self.stop_flag, self._threads(spec)).table()
         program = paths.program_for(spec.rule, x.dtype, SweepKind.FILLING)
         window = window_arguments(spec.window)
         return paths.table_of_pair(program, window, spec.parameters, frozen(x), frozen(y), self.stop_flag)
@@ -208,17 +208,16 @@ class CpuEngine(Engine):
     def distance_alone(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> float:
         rule, parameters, window = spec
         if not rule.has_usual_steps:
-            return GeneralPair(spec, x, y, self.stop_flag).distance()
+            return GeneralPair(spec, x, y, self.stop_flag, self._threads(spec)).distance()
         if not long_pair.is_brief(spec, cells := window.cells(len(x), len(y))):
-            return self._long_pair(spec, x, y).distance()
+            return long_pair.LongPair(spec, x, y, self.stop_flag, self._threads(spec)).distance()
         program = paths.program_for(rule, x.dtype, long_pair.sweep_kind(cells / len(x)))
         return paths.distance_of_pair(
             program, window_arguments(window), parameters, frozen(x), frozen(y), self.stop_flag
         )
 
-    def _long_pair(self, spec: TableSpec, x: np.ndarray, y: np.ndarray) -> long_pair.LongPair:
-        threads = long_pair.Threads(self.workers, self.each, self.budget(spec).least_work, self._all_threads)
-        return long_pair.LongPair(spec, x, y, self.stop_flag, threads)
+    def _threads(self, spec: TableSpec) -> long_pair.Threads:
+        return long_pair.Threads(self.workers, self.each, self.budget(spec).least_work, self._all_threads)
 
     def _by_routine(self, routine: Routine, x: Batch, y: Batch, columns: int) -> np.ndarray:
         out = np.empty(x.size * (columns or 1), x.values.dtype)

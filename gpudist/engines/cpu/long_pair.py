@@ -18,6 +18,7 @@ from gpudist.engines.cpu.kernels import paths
 from gpudist.engines.cpu.kernels.paths import Pair, Program, Region, SweepKind
 from gpudist.engines.cpu.kernels.skewed import SHORT_SLAB
 from gpudist.engines.cpu.kernels.windows import spans_of
+from gpudist.rules.rule import Rule
 
 
 class Geometry(NamedTuple):
@@ -61,6 +62,11 @@ def is_brief(spec: TableSpec, cells: int) -> bool:
     return cells * spec.rule.operations < GEOMETRY.threaded_work
 
 
+def repays_threads(rule: Rule, cells: int, width: float) -> bool:
+    """`width` is the count of cells that could be swept side by side."""
+    return cells * rule.operations >= GEOMETRY.threaded_work and width >= 4 * GEOMETRY.least_side
+
+
 def sweep_kind(width: float) -> SweepKind:
     return SweepKind.TALL if width >= GEOMETRY.tall_width else SweepKind.SHORT
 
@@ -99,6 +105,24 @@ class Threads(NamedTuple):
     each: Callable[[Callable[[int], None], Iterable[int]], None]
     least_work: float  # for one call to a kernel, or the threads would queue for the GIL
     lock: threading.Lock  # held by the one pair that is using all the threads
+
+
+class Pipeline:
+    """Keeps each stripe of a table behind the one above."""
+
+    def __init__(self, stripes: int, stop: np.ndarray) -> None:
+        self._ready = [math.inf] + [0] * stripes  # how far the row above each stripe has been swept
+        self._changed, self._stop = threading.Condition(), stop
+
+    def wait(self, stripe: int, position: int) -> None:
+        with self._changed:
+            while self._ready[stripe] < position and not self._stop[0]:
+                self._changed.wait(0.05)  # with a timeout, since setting the stop flag wakes no one
+
+    def announce(self, stripe: int, position: float) -> None:
+        with self._changed:
+            self._ready[stripe + 1] = position
+            self._changed.notify_all()
 
 
 class Squares:
@@ -191,7 +215,7 @@ class LongPair:
         geometry, threads, operations = self._geometry, self._threads, self._rule.operations
         rows, columns = region.bottom - region.top, region.right - region.left
         width = cells / rows
-        shared = cells * operations >= geometry.threaded_work and min(width, rows) >= 4 * geometry.least_side
+        shared = repays_threads(self._rule, cells, min(width, rows))
         threads = threads if shared and threads and threads.workers > 1 else None
         if keeps_edges:
             side = 2 * cells / (rows + columns) / geometry.cuts
@@ -234,8 +258,7 @@ class _Stripes:
         self._run, self._stop, self._report = run, stop, report
         region = grid.region
         self._left_corners = [region.corner, *region.column[grid.side - 1 :: grid.side].tolist()]
-        self._swept = [math.inf] + [0] * len(grid.tops)  # how far the row above each stripe is ready, in squares
-        self._changed = threading.Condition()
+        self._pipeline = Pipeline(len(grid.tops), stop)  # its positions are squares
 
     def sweep(self, stripe: int) -> None:
         grid, region, side = self._grid, self._grid.region, self._grid.side
@@ -244,9 +267,7 @@ class _Stripes:
         corner = self._left_corners[stripe]
         for first in range(first_square, end_square, self._run):
             end = min(first + self._run, end_square)
-            with self._changed:
-                while self._swept[stripe] < end and not self._stop[0]:
-                    self._changed.wait(0.05)  # with a timeout, since setting the stop flag wakes no one
+            self._pipeline.wait(stripe, end)
             if self._stop[0]:
                 return
             if first == first_square > 0:
@@ -257,11 +278,6 @@ class _Stripes:
             part, corner = Region(top, top + len(column), left, left + len(row), corner, row, column), float(row[-1])
             edges = grid.edges(stripe, first, end)
             paths.sweep(self._program, self._pair, part, self._stop, (0, 0, edges, side if len(edges) else 0, 0))
-            self._announce(stripe, end)
+            self._pipeline.announce(stripe, end)
             self._report((end - first) / grid.count_before[-1])
-        self._announce(stripe, math.inf)
-
-    def _announce(self, stripe: int, squares: float) -> None:
-        with self._changed:
-            self._swept[stripe + 1] = squares
-            self._changed.notify_all()
+        self._pipeline.announce(stripe, math.inf)

@@ -6,13 +6,14 @@ columns need no tests. In the others, each cell is tested against the window, an
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import product
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 
 from gpudist.engines.cpu.codegen.machine import Machine
 from gpudist.engines.cpu.codegen.rule_code import RuleCode
-from gpudist.engines.cpu.codegen.simd import Function
+from gpudist.engines.cpu.codegen.simd import Function, RealVectors
 from gpudist.engines.cpu.codegen.values import INT8, Integer, Memory
 from gpudist.engines.cpu.kernels.group import ALL_HIGHEST, ALL_LOWEST, ANY_HIGHEST, ANY_LOWEST, Group
 from gpudist.rules.rule import Rule
@@ -29,13 +30,26 @@ def slab_height(rule: Rule, machine: Machine) -> int:
     return max(1, min(machine.rows, _MOST_SLAB_OPERATIONS // max(1, operations)))
 
 
-def state_size(rule: Rule, m: int) -> int:
-    """The vectors of scratch memory that take a sweep from one slab to the next. More follow them, for x's points."""
-    return BEST_VECTORS + m * sum(rule.rows_back)
-
-
 def scratch_size(rule: Rule, rows: int, m: int) -> int:
-    return state_size(rule, m) + rows * rule.x_features
+    """In vectors: the best end, a slab's points of x, and for each of m columns its cells above the slab."""
+    return BEST_VECTORS + rows * rule.x_features + m * sum(rule.rows_back)
+
+
+def edge_size(rule: Rule, height: int) -> int:
+    """The vectors that take one slab from a column to the next."""
+    return sum(rows + height for rows in rule.rows_back) * _columns_back(rule)
+
+
+def _columns_back(rule: Rule) -> int:
+    return max(source.offset[1] for source in rule.reads)
+
+
+class Columns(NamedTuple):
+    """Columns left..right - 1, for a sweep that takes some rows across the table in several calls."""
+
+    left: Integer
+    right: Integer
+    edges: RealVectors  # `edge_size` vectors for each slab, infinite at first. A sweep of all columns needs none.
 
 
 class _Slab(NamedTuple):
@@ -49,10 +63,13 @@ class _Slab(NamedTuple):
 class GeneralSweep:
     """`keep` writes the code that stores a cell or its move, once for each swept cell inside any lane's window.
 
-    Without `every_cell`, it leaves out most cells that the slopes of the steps keep every path out of.
+    Without `every_cell`, it leaves out most cells that the slopes of the steps keep every path out of. `stored` takes
+    the place of the last part of the scratch memory, so that threads can share it.
     """
 
-    def __init__(self, code: Function, rule: Rule, group: Group, keep: Keep | None, *, every_cell: bool) -> None:
+    def __init__(
+        self, code: Function, rule: Rule, group: Group, keep: Keep | None, *, every_cell: bool, stored: Memory | None
+    ) -> None:
         assert rule.ends
         self._every_cell = every_cell
         self.code, self.rule, self.ends, self.group, self.keep = code, rule, rule.ends, group, keep
@@ -63,8 +80,8 @@ class GeneralSweep:
         self.best_score, self.best_cell = group.scratch, group.scratch.after(1, code.words)
         # The rows above the slab that its steps reach, as (layer, r). A column's cells in them are stored together.
         self._above = [(layer, -back) for layer, rows in enumerate(rule.rows_back) for back in range(1, rows + 1)]
-        self._reach = max(source.offset[1] for source in rule.reads)  # in columns
-        self._stored = group.scratch.after(BEST_VECTORS)
+        self._reach = _columns_back(rule)
+        self._stored = stored or group.scratch.after(scratch_size(rule, self.height, 0))
 
     def begin(self) -> None:
         """Sets the scratch memory up for row 0."""
@@ -84,7 +101,7 @@ class GeneralSweep:
         if self.rule.reads_costs:
             return lambda j: [{"x": [self.group.x[i * self.most_m + j]]} for i in rows]
         features, y_features = self.rule.x_features, self.rule.y_features
-        staged = self._stored.after(self.most_m * len(self._above))
+        staged = self.group.scratch.after(BEST_VECTORS)
         self.group.copy_x(
             self.code, rows[0] * features, (rows[-1] + 1 - rows[0]) * features, staged, len(rows) * features
         )
@@ -92,7 +109,7 @@ class GeneralSweep:
         held = self.formulas.held(x)
         return lambda j: self.formulas.column_inputs(x, held, self.group.y.after(j * y_features))
 
-    def write(self, first: Integer | int, stop: Integer) -> None:
+    def write(self, first: Integer | int, stop: Integer, columns: Columns | None = None) -> None:
         """Sweeps rows first..stop - 1. Unless `stop` ends the table, they must be whole slabs."""
         code, group, top = self.code, self.group, self.code.variable(first)
         with code.loop_while(lambda: (top < stop) & (group.stop[0] == 0)):
@@ -109,6 +126,13 @@ class GeneralSweep:
                 begin, end = self._within_slopes(i, rows[-1], begin, end)
             begin = begin.at_least(0).at_most(self.most_m)
             end = end.at_most(self.most_m).at_least(begin)
+            if columns:
+                begin, end = (each.at_least(columns.left).at_most(columns.right) for each in (begin, end))
+                edge = columns.edges.after((i - first) // self.height * edge_size(self.rule, self.height))
+                latest = list(enumerate(product(recent.values(), range(self._reach))))
+                with code.when(columns.left > 0):
+                    for position, (cells, back) in latest:
+                        cells[back] = edge[position]
             plain_begin, plain_end = self._plain_columns(slab, begin, end)
             with code.loop(0, 2) as side:  # a loop, so that the code for tested columns exists once
                 is_first = side == 0
@@ -116,6 +140,10 @@ class GeneralSweep:
                     self._column(slab, j, self._tested_cell)
                 with code.loop(plain_begin, is_first.select(plain_end, plain_begin)) as j:  # the hot loop
                     self._column(slab, j, self._plain_cell)
+            if columns:
+                with code.when(columns.right < self.most_m):
+                    for position, (cells, back) in latest:
+                        edge[position] = cells[back]
             top.set(i + self.height)
 
     def _within_slopes(self, top: Integer, bottom: Integer, begin: Integer, end: Integer) -> tuple[Integer, Integer]:
@@ -235,11 +263,11 @@ def move_keeper(code: Function, moves: Memory, stride: Integer, top: Integer | i
     return keep
 
 
-def cell_keeper(code: Function, cells: Memory, stride: Integer) -> Keep:
-    """Keeps a vector for cell (i, j), at i * stride + j."""
+def cell_keeper(code: Function, cells: Memory, stride: Integer, top: Integer) -> Keep:
+    """Keeps a vector for cell (i, j), in the same order."""
 
     def keep(i: Integer, j: Integer, value: ir.Value, move: Callable[[], Integer]) -> None:
-        cells.after(0, code.reals)[i * stride + j] = value
+        cells.after(0, code.reals)[(i - top) * stride + j] = value
 
     return keep
 
@@ -247,7 +275,7 @@ def cell_keeper(code: Function, cells: Memory, stride: Integer) -> Keep:
 def solve(code: Function, group: Group, *, rule: Rule, records_moves: bool) -> None:
     """Gives each lane's result, and leaves the cell in which its path ends in the scratch memory."""
     keep = move_keeper(code, group.moves, group.moves_stride) if records_moves else None
-    sweep = GeneralSweep(code, rule, group, keep, every_cell=False)
+    sweep = GeneralSweep(code, rule, group, keep, every_cell=False, stored=None)
     sweep.begin()
     sweep.write(0, sweep.most_n)
     group.out.store_first(group.size, sweep.result())
