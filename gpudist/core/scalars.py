@@ -28,7 +28,7 @@ def real_number(name: str, value: Any, *, least: float = -math.inf, most: float 
 
 
 def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):  # The compiler of torch 2.8 cannot follow a union.
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

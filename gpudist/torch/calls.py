@@ -19,6 +19,7 @@ from gpudist.torch import operators
 Series: TypeAlias = Tensor | Sequence[Tensor]
 Lengths: TypeAlias = Tensor | Sequence[int] | None
 
+_LISTS = list, tuple  # The compiler of torch 2.8 cannot follow `list | tuple`.
 _OPTIONS_OF = {
     metric: [name for name in (*METRICS[metric].defaults, *SHARED_OPTIONS) if name not in ("dtype", *PATTERN_OPTIONS)]
     for metric in WITH_GRADIENTS
@@ -52,10 +53,8 @@ def paired(
         x, x_lengths, y_lengths = _matrices(X, x_lengths, y_lengths)
         x, y = _working(x)[0], None
     else:
-        (x, x_lengths), (y, y_lengths) = (
-            _batch("X", X, x_lengths, channels_first),
-            _batch("Y", Y, y_lengths, channels_first),
-        )
+        x, x_lengths = _batch("X", X, x_lengths, channels_first)
+        y, y_lengths = _batch("Y", Y, y_lengths, channels_first)
         x, y = _working(x, y)
     if not len(x) and (y is None or not len(y)):
         return _totals(x) if y is None else _totals(x) + _totals(y)
@@ -147,7 +146,7 @@ def _is_dense(value: Any) -> TypeGuard[Tensor]:
 
 
 def _listed(name: str, items: Any, has_lengths: bool, axes: tuple[int, ...]) -> list[Tensor]:
-    if not isinstance(items, list | tuple) or not items or not all(_is_dense(item) for item in items):
+    if not isinstance(items, _LISTS) or not items or not all(_is_dense(item) for item in items):
         raise TypeError(f"{name} must be a dense tensor, or a list of one or more, not this {type(items).__name__}")
     if has_lengths:
         raise ValueError(f"{name} is a list, so it has its own lengths; lengths are for a padded tensor")
@@ -167,7 +166,7 @@ def _stacked(items: list[Tensor]) -> Tensor:
 
 def _as_lengths(lengths: Lengths) -> Tensor | None:
     """On the host, which plans the launches."""
-    if isinstance(lengths, list | tuple):  # With `as_tensor`, torch.compile would compile again for each list.
+    if isinstance(lengths, _LISTS):  # With `as_tensor`, torch.compile would compile again for each list.
         return torch.tensor(lengths, device="cpu")
     return None if lengths is None else torch.as_tensor(lengths, device="cpu")
 
