@@ -20,10 +20,11 @@ QUERIES, FEWEST_SERIES, FEWEST_POINTS = 100, 500, 80
 def against_brute_force(work, X, Y, target="", *, timed_queries=None, **options):
     """With `timed_queries`, the time for brute force is scaled from that of so many."""
     search, part = partial(gd.knn, **ONE_THREAD, **options), X[:timed_queries]
-    pruned = seconds(partial(search, X, Y), 3)
-    brute = seconds(partial(search, part, Y, prune=False), 3, warm_up=partial(search, X[:32], prune=False))
-    brute *= len(X) / len(part)
-    ours = f"{duration(pruned)}, {search(X, Y).pruned:.0%} pruned"
+    share = search(X, Y).pruned
+    warm_up = partial(search, X[:32], (X if Y is None else Y)[:64], prune=False)
+    pruned = seconds(partial(search, X, Y), 3, warm_up)
+    brute = seconds(partial(search, part, Y, prune=False), 3, warm_up) * len(X) / len(part)
+    ours = f"{duration(pruned)}, {share:.0%} pruned"
     return Row(work, ours, f"brute force {duration(brute)}", f"{brute / pruned:.2f}x", target)
 
 
