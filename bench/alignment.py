@@ -62,7 +62,7 @@ def subsequence_rows():
             part = series[:1_000_000]
             peers["tslearn"] = seconds(partial(dtw_subsequence_path, query, part), 2) * length / len(part)
         taken = seconds(partial(search, query, series), 30)
-        yield versus(f"Subsequence DTW, 100 points in {length:,}, one thread", taken, peers, "60x")
+        yield versus(f"Subsequence DTW, 100 points in {length:,}, one thread", taken, peers, "60x, AVX2 30x")
         # Scaled to one range, the series moves far more slowly than the query, and the match is long.
         slow = partial(search, walks(1, 100, 1)[0], walks(1, length, 2)[0])
         yield versus(f"The same, with a match of {len(slow().paths[0]):,} steps", seconds(slow, 30), peers)
@@ -89,6 +89,7 @@ def cost_rows():
     for steps in "monotonic", "symmetricP1":
         taken = seconds(partial(gd.align_costs, costs[:, :700].copy(), steps=steps, device="cpu", threads=1), 50)
         yield Row(f"align_costs, 400 x 700, {steps}", duration(taken))
+    yield Row("table, 3,000 x 3,000", duration(seconds(partial(gd.table, *walks(2, 3000, 1)))))
 
 
 def rows():

@@ -1,7 +1,12 @@
-"""DTW's step patterns and open ends on the CPU, one thread, float64."""
+"""DTW's step patterns and open ends on the CPU, one thread unless stated, float64.
+
+Rates count all the cells of a table, also those that a pattern's slopes rule out.
+"""
+
+from functools import partial
 
 import gpudist as gd
-from bench.harness import Row, installed, seconds, walks
+from bench.harness import Row, duration, installed, seconds, walks
 from bench.matrices import our_rate
 
 LENGTH, LONG = 500, 10_000
@@ -36,10 +41,19 @@ def one_pair(call, options):
     return Row(f"{call.__name__}, length {LONG:,}, {_described(options)}", *rates)
 
 
+def two_recordings(options):
+    x, y = walks(2, LONG, 1, channels=12)
+    align = partial(gd.align, x, y, cost="cosine", device="cpu", **options)
+    one, two = (seconds(partial(align, threads=threads), 3) for threads in (1, 2))
+    work = f"align, {LONG:,} x 12 channels, two threads, {_described(options)}"
+    return Row(work, duration(two), f"one thread {duration(one)}", f"{one / two:.2f}x")
+
+
 def rows():
     for options in {"steps": "symmetric2"}, BOTH_OPEN, {"open_begin": 20, "open_end": 20}:
         yield beside_plain(options, "70%")
-    yield beside_dtw_python("symmetricP1", "200x")
+    yield beside_dtw_python("symmetricP1", "200x, AVX2 100x")
     yield from map(beside_dtw_python, ("symmetric2", "asymmetric", "symmetricP05", "symmetricP2"))
     for options in {"steps": "symmetric2"}, BOTH_OPEN, {"steps": "symmetricP1"}:
         yield from (one_pair(call, options) for call in (gd.distance, gd.align))
+    yield from map(two_recordings, (BOTH_OPEN, {"steps": "symmetricP1"}))
