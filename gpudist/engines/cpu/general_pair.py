@@ -126,6 +126,8 @@ class GeneralPair:
         for block in blocks:
             saved.append(state.copy() if block is not blocks[-1] else state)
             ends.append(self._sweep(block, moves, share=share))
+            if self._stop[0]:
+                return math.inf, np.empty((0, 2), np.int32)
         _, i, j, distance = min(ends)
         path, cursor = np.empty((n + m, 2), np.int32), np.array([i, j, n + m], np.int64)
         walk = compiled_for_one_lane(general_walks.walk_rows, state.dtype, rule=self._rule)
@@ -156,7 +158,7 @@ class GeneralPair:
     def _sweep(self, block: range, kept: _Kept, columns: range | None = None, *, share: float) -> _End:
         """Gives the block's best end. `share` is the progress that a row makes."""
         (workers, each, least_work, lock), columns = self._threads, columns or range(self._m)
-        if workers == 1:
+        if workers == 1 or self._stop[0]:  # after a stop, the kernel returns at once
             ends = [self._sweep_stripe(block, kept, [columns], has_edges=len(columns) < self._m)]
         else:
             height = max(_LEAST_STRIPE, min(len(block), self._stride // 2) // workers)
