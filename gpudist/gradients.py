@@ -117,15 +117,17 @@ def in_costs(costs: Collection, shapes: np.ndarray, metric: str, options: dict[s
 
     distances, visits = _collected(job, shapes, (costs,), compute)
     if not costs.skips_checks:
-        _refuse_overflow(to_host(distances), costs, shapes, dtype)
+        _refuse_overflow(to_host(distances), costs, shapes, dtype, checked.traced.record.gain)
     return distances, replace(costs, values=visits)
 
 
-def _refuse_overflow(distances: np.ndarray, costs: Collection, shapes: np.ndarray, dtype: np.dtype) -> None:
+def _refuse_overflow(
+    distances: np.ndarray, costs: Collection, shapes: np.ndarray, dtype: np.dtype, gain: float
+) -> None:
     """Infinity is right only where infinite costs bar every path, and the others are too small to add up to it."""
     for k in np.flatnonzero(~np.isfinite(distances)).tolist():
         sizes = abs(to_host(costs.series(k)))
-        most = float(sizes[sizes < np.inf].max(initial=0)) * int(shapes[k].sum())
+        most = float(sizes[sizes < np.inf].max(initial=0)) * int(shapes[k].sum()) * gain
         if not (distances[k] == sizes.max() == np.inf and most < RANGES[dtype].largest):
             raise OverflowError(f"the distance of matrix {k} of X overflows {dtype}; {RANGES[dtype].cure}")
 

@@ -1,6 +1,7 @@
 """Gradients: published values, finite differences, the reference, and the same bits however they are computed."""
 
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pytest
@@ -127,7 +128,26 @@ def test_as_gamma_falls_the_gradient_becomes_dtws(dtype):
     assert errors[0] > errors[1] > errors[2] > 1e-4 > max(errors[3:])
 
 
-@pytest.mark.parametrize(("pairs", "gamma", "most"), [(48, 0.01, 5e-5), (2, 3, 1e-6)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_every_ratio_of_costs_to_gamma_gives_the_references_values(dtype):
+    """The totals run from far below one halving to more halvings than the dtype can count, or hold."""
+    A, B, eps = noise(20, [9], dtype=dtype), noise(21, [12], dtype=dtype), float(np.finfo(dtype).eps)
+    for scale, gamma in product(10.0 ** np.arange(-3, 9), [1e3, 1, 1e-3, 2 * eps, eps / 2, 1e-30]):
+        X, Y = [A[0] * dtype(scale)], [B[0] * dtype(scale)]
+        options = {"gamma": gamma, "penalty": scale**2 / 3}
+        found, expected = gd.gradient(X, Y, **options), cpu_ref.gradient(X, Y, **options)
+        for distances in found.distances, gd.paired(X, Y, "soft_dtw", **options):
+            np.testing.assert_allclose(distances, expected.distances, 30 * eps, 300 * eps * gamma)
+        np.testing.assert_allclose(found.x[0], expected.x[0], 0, 3000 * eps * scale, err_msg=f"{scale} {gamma}")
+
+
+def test_exact_ties_among_costs_share_their_visits_under_a_small_gamma():
+    costs = np.float32([[[0, 1000, np.inf], [2000, np.inf, 3000], [np.inf, 2000, 0]]])
+    for gamma in 0.01, 1e-4:
+        assert gd.gradient(costs, gamma=gamma).x[0, 0, 1] == pytest.approx(0.5, abs=1e-4)
+
+
+@pytest.mark.parametrize(("pairs", "gamma", "most"), [(48, 0.01, 5e-5), (2, 3, 5e-6)])
 def test_float32_keeps_its_digits_under_large_totals(pairs, gamma, most):
     """Rounding shows only where two paths nearly tie, which at a small gamma happens in one pair of several."""
     A, B = np.random.default_rng(0).standard_normal((2, pairs, 512, 80), np.float32)

@@ -9,14 +9,14 @@ import numpy as np
 
 from gpudist.core import ieee
 from gpudist.core.arrays import Array, module_of
-from gpudist.measures.exponentials import decay
 from gpudist.measures.record import Space
 from gpudist.measures.registry import lookup
-from gpudist.measures.soft import SoftMinimum, kernel_cost, kernel_scale
+from gpudist.measures.soft import LocalKernel
+from gpudist.measures.soft_minimum import SoftMinimum, Weight, carried
 from gpudist.rules.gradient import CHUNK, GradientRule
 from gpudist.rules.rule import Rule
 from gpudist.rules.steps import NEIGHBOURS, Step
-from gpudist.rules.terms import Number, Term, as_term, minimum, parameter, select, sqrt, square
+from gpudist.rules.terms import Number, Term, as_term, minimum, select, sqrt, square
 from gpudist.rules.tracer import Tracer
 
 # Fewer visits count as none. Most of a long table then needs no second pass, and nothing becomes subnormal, which is
@@ -44,8 +44,9 @@ class CostParts(NamedTuple):
 class CellParts(NamedTuple):
     cell: Term
     remainder: Term
-    shares: tuple[Term, Term, Term]
+    shares: tuple[Term, ...]
     visits: Term
+    last: Term = _GIVEN  # the total that the last cell stands for, with its remainder as `total`
 
 
 class Parts(NamedTuple):
@@ -54,6 +55,7 @@ class Parts(NamedTuple):
     cost: CostParts
     soft: SoftMinimum | None  # None for DTW's plain minimum
     rooted: bool = False
+    weight: Weight | None = None  # from the total, if it is not the soft minimum's weight of the cost
 
 
 def _dtw(space: Space, options: dict[str, Any]) -> Parts:
@@ -67,10 +69,9 @@ def _soft_dtw(space: Space, options: dict[str, Any]) -> Parts:
 
 
 def _gak(space: Space, options: dict[str, Any]) -> Parts:
-    dtype, per_square = space.dtype, parameter(kernel_scale(options["sigma"], space.dtype))
-    u = _TOTAL * per_square
-    cost = CostParts(_TOTAL + square(_DIFFERENCE), kernel_cost(u, dtype), 4 / (2 - decay(u, dtype)) * per_square)
-    return Parts(cost, SoftMinimum(1.0, 0.0, dtype))
+    kernel = LocalKernel(options["sigma"], space.dtype)
+    cost = CostParts(_TOTAL + square(_DIFFERENCE), _TOTAL, kernel.slope(_TOTAL))
+    return Parts(cost, kernel.soft, weight=kernel.weight(_TOTAL))
 
 
 # An engine's `Divergence` takes the divergences, as it does for distances.
@@ -83,7 +84,7 @@ def gradient_rule(
 ) -> tuple[GradientRule, np.ndarray]:
     """The rule and its parameters, from a measure's checked options."""
     options = lookup(metric).defaults | dict(given)
-    parts, soft, rooted = _PARTS[metric](space, options)
+    parts, soft, rooted, weight = _PARTS[metric](space, options)
     if reads_costs:
         parts, rooted = CostParts(None, _TOTAL), False
     # The costs of many channels are large, and float32 rounds them by too large a share of a small gamma.
@@ -91,19 +92,21 @@ def gradient_rule(
     carries = is_single and parts.per_total is not None and space.channels > CHUNK
     cost_remainder = Term("x", literal=3) * (parts.per_total or 1) if carries else as_term(0)
     if soft:
-        cell = _soft_cell(parts.cost, cost_remainder if carries or (is_single and reads_costs) else None, soft)
+        is_exact = carries or (is_single and reads_costs)
+        cell = _soft_cell(weight or soft.weight(parts.cost, cost_remainder if is_exact else None), soft)
     else:
         cell = _hard_cell(parts.cost)
 
     tracer, largest = Tracer(fuse=True), float(np.finfo(space.dtype).max)
     trace, steps = tracer.expression, tuple(map(Step, NEIGHBOURS.values()))
     features = space.channels + parts.more_features
-    formula, border, finish = trace(cell.cell), trace(as_term(math.inf)), trace(sqrt(_VALUE) if rooted else _VALUE)
+    formula, border, finish = trace(cell.cell), trace(as_term(math.inf)), trace(_VALUE)
     fold = None if parts.fold is None else trace(parts.fold)
     rule = GradientRule(
         table=Rule(formula, steps, border, border, border, finish, features, features, fold, features * bool(fold)),
         step=trace(Term("results", cell.cell, cell.remainder, *cell.shares)),
-        carry=trace(Term("results", *_carried(_TOTAL, Term("diag"), Term("up")))) if carries else None,
+        carry=trace(Term("results", *carried(_TOTAL, Term("diag"), Term("up")))) if carries else None,
+        distance=trace(sqrt(cell.last) if rooted else cell.last),
         seed=trace(_slope_of_root(_GIVEN, 0.5) if rooted else select(Term("diag") <= largest, 1, 0)),
         visits=trace(cell.visits),
         weight=trace(_GIVEN * parts.slope),
@@ -143,27 +146,10 @@ def _hard_cell(cost: Term) -> CellParts:
     return CellParts(cost + least, as_term(0), (1 - sideways, sideways - by_left, by_left), diag + up + left)
 
 
-def _soft_cell(cost: Term, cost_remainder: Term | None, soft: SoftMinimum) -> CellParts:
-    """The soft minimum works on the neighbours' differences from the least, which are small and keep their digits.
-
-    With `cost_remainder`, the cost is added to the least neighbour without any loss. Otherwise it may round once more.
-    """
+def _soft_cell(weight: Weight, soft: SoftMinimum) -> CellParts:
     diag, up, left = neighbours = [Term(name) for name in NEIGHBOURS]
-    base, small = minimum(minimum(diag, up, left), soft.largest), cost
-    differences = [(each - base) + Term("x", literal=k) for k, each in enumerate(neighbours)]
-    if cost_remainder is not None:
-        base, small = _carried(base, cost_remainder, cost)
-        small = select(base <= soft.largest, small, 0)
-    increase, shares = soft.blend(small, *differences)
-    (cell, remainder), visits = _carried(base, as_term(0), increase), diag + up + left
-    remainder = select(cell <= soft.largest, remainder, 0)
-    return CellParts(cell, remainder, shares, select(visits <= _FEWEST_VISITS[soft.dtype], 0, visits))
-
-
-def _carried(total: Term, remainder: Term, addend: Term) -> tuple[Term, Term]:
-    """Dekker's sum: the new total, and the remainder with what rounding took from it."""
-    rounded = total + addend
-    return rounded, remainder + (addend - (rounded - total))
+    step, visits = soft.step(weight, neighbours, [Term("x", literal=k) for k in range(3)]), diag + up + left
+    return CellParts(*step, select(visits <= _FEWEST_VISITS[soft.dtype], 0, visits), soft.total(_GIVEN, _TOTAL))
 
 
 def through_directions(frames: Array, directions: Array, gradient: Array) -> Array:

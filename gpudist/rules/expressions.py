@@ -8,11 +8,18 @@ INDEXED_INPUTS = ("x", "y", "p", "earlier")  # a feature of either point, a run-
 TOTALS = ("total", "second_total")
 NAMED_INPUTS = ("diag", "up", "left", *TOTALS, "lag", "value", "n", "m")
 
+# By the size of a float in bytes. In the floats from 2 ** s to 2 ** (s + 1), the first s bits of the mantissa are the
+# whole part. Shifted left by s, those become the exponent, and the fraction the mantissa. So linear_exp2(t) is
+# proportional to 2 ** t at whole numbers, and a straight line between them. Above and below that range it still rises
+# with t, from 2 ** (s - 3) to 2 ** (s + 3). linear_log2 shifts back, and gives a finite number for any bits, even NaN.
+LINEAR_SHIFTS = {4: 5, 8: 6}
+
 
 class Instruction(NamedTuple):
     """One input, constant or operation.
 
-    The operations are add, sub, mul, div, fma, fabs, sqrt, min2, min3, max2, le (a <= b) and pick (a ? b : c).
+    The operations are add, sub, mul, div, fma, fabs, sqrt, floor, min2, min3, max2, le (a <= b), pick (a ? b : c),
+    linear_exp2 and linear_log2.
     Each rounds once, and no back end may fuse or reorder them: that is what makes all engines give the same bits.
     A formula of a gradient may end in `results`, whose value is all of its operands.
     """

@@ -104,8 +104,9 @@ class Rule:
 
     @cached_property
     def is_heavy(self) -> bool:
-        """Whether a cell evaluates long polynomials, and so takes as long as 16 of DTW's or more."""
-        return sum(instruction.opcode == "constant" for instruction in self.cell.instructions) > 20
+        """Whether a cell evaluates a long polynomial, and so takes as long as 10 of DTW's or more."""
+        constants = sum(instruction.opcode == "constant" for instruction in self.cell.instructions)
+        return constants > 20 or self.cell.reads("floor")
 
     @cached_property
     def folds(self) -> dict[str, range]:

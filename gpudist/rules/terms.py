@@ -114,6 +114,7 @@ def minimum(*numbers: Number) -> Term:
 
 
 def maximum(first: Number, second: Number) -> Term:
+    """If only the first is NaN, every engine gives the second."""
     first, second = as_term(first), as_term(second)
     if first.equals(math.inf) or second.equals(math.inf):
         return as_term(math.inf)
@@ -131,6 +132,10 @@ def select(test: Term, yes: Number, no: Number) -> Term:
 
 def sqrt(number: Number) -> Term:
     return Term("sqrt", number)
+
+
+def floor(number: Number) -> Term:
+    return Term("floor", number)
 
 
 def square(number: Term) -> Term:

@@ -42,8 +42,9 @@ def install():
     libdevice.fmul_rn = libdevice.dmul_rn = np.multiply
     libdevice.fdiv_rn = libdevice.ddiv_rn = np.divide
     libdevice.fsqrt_rn = libdevice.dsqrt_rn = np.sqrt
+    libdevice.floorf = libdevice.floor = np.floor
     libdevice.fminf = libdevice.fmin = min
-    libdevice.fmaxf = libdevice.fmax = max
+    libdevice.fmaxf = libdevice.fmax = np.fmax
 
     cuda.is_available = lambda: card.devices > 0
     cuda.cuda_error = lambda: None if card.devices else "CUDA_ERROR_NO_DEVICE"

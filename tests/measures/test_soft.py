@@ -6,7 +6,7 @@ import pytest
 import cpu_ref
 import gpudist as gd
 from gpudist.engines.cpu import CpuEngine
-from gpudist.measures.exponentials import decay, scaled_log
+from gpudist.measures.exponentials import halved, log1p
 from gpudist.rules import on_arrays
 from gpudist.rules.terms import Term
 from gpudist.rules.tracer import Tracer
@@ -20,11 +20,11 @@ def test_the_polynomials_are_within_a_few_roundings_of_1(dtype):
     def evaluate(term, values):
         return on_arrays.evaluate(Tracer(fuse=False).expression(term), np, np.zeros(1, dtype), value=values)
 
-    t, w = np.append(np.linspace(0, 50, 9999), np.inf).astype(dtype), np.linspace(-1, 1, 9999).astype(dtype)
-    eps, exponentials = np.finfo(dtype).eps, evaluate(decay(Term("value"), dtype), t)
-    assert abs(exponentials - np.exp(-t.astype(float))).max() < 32 * eps
-    assert (exponentials[0], exponentials[-1] - 1) == (1, -1)
-    assert abs(evaluate(scaled_log(1, Term("value"), dtype), w) - np.log(2 + w.astype(float))).max() < 4 * eps
+    t, eps = np.linspace(0, 1, 9999).astype(dtype), np.finfo(dtype).eps
+    halves, logarithms = evaluate(halved(1, Term("value"), dtype), t), evaluate(log1p(Term("value"), dtype), t)
+    assert abs(halves - np.exp2(-t.astype(float))).max() < 4 * eps
+    assert abs(logarithms - np.log1p(t.astype(float))).max() < 4 * eps
+    assert (halves[0], logarithms[0]) == (1, 0)
 
 
 @pytest.mark.parametrize("library", [gd, cpu_ref])

@@ -39,7 +39,7 @@ from gpudist.rules.routine import Routine
 
 _LANE_OPERATIONS_PER_SECOND = 8e9  # of one lane on one core; an order of magnitude is enough
 _DOUBLED_GAIN = 1.15  # the speed of a sweep with twice the lanes, when all are busy
-_HEAVY_GAINS = (1, 1.7, 2.1)  # the same for heavy cells, doubled up to twice
+_HEAVY_GAINS = (1, 1.4, 1.6)  # the same for heavy cells, doubled up to twice
 _LEAST_PRUNED_SECONDS = 2.4e-3  # of one core; a shorter search does not repay the fixed costs of pruning
 _PRUNED_GROWTH = 100  # kernels poll for Ctrl-C, so a tile can be large enough for its stages' fixed costs not to show
 _FEWEST_PATHS_IN_LANES = 4  # a group takes about as long as this many pairs do one by one

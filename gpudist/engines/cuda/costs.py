@@ -226,7 +226,7 @@ def _instructions(formula: Expression, words: int) -> float:
     # An absolute value is an operand modifier. In float64 a minimum is a comparison and two selects.
     special = {"fabs": 0, "sqrt": 8, "div": 8, "pick": words}
     if words == 2:
-        special |= {"min2": 3, "max2": 3, "min3": 6, "sqrt": 20, "div": 20}
+        special |= {"linear_exp2": 2, "linear_log2": 2, "min2": 3, "max2": 3, "min3": 6, "sqrt": 20, "div": 20}
     return sum(special.get(instruction.opcode, 1) for instruction in formula.instructions if instruction.operands)
 
 

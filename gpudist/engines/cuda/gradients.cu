@@ -145,8 +145,8 @@ gradients(const Real* __restrict__ x_values, const long long* __restrict__ x_sta
 #if !BACKWARD
         copy(all_state + corner + 1 - side, state + 1, 2 * side - 1);
         if (threadIdx.x == 0 && row + height == n && column + width == m) {
-            const Real last_cell = state[side + width - height].value;
-            distances[pair] = rule::finish(last_cell, (Real)n, (Real)m, p);
+            const auto [last_cell, remainder] = state[side + width - height];
+            distances[pair] = OF_VALUE(distance, last_cell, remainder);
             all_by_diagonal[origin + m - n] = OF_VALUE(seed, last_cell, 0);
         }
 #else

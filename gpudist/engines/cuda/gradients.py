@@ -11,8 +11,9 @@ from gpudist.engines.base import Batch, Gradients, GradientSpec
 from gpudist.engines.card import WARP
 from gpudist.engines.cpu.kernels.blocks import Blocks, blocks_of
 from gpudist.engines.cuda.launch import launcher
-from gpudist.engines.cuda.source import Variant, by_value
+from gpudist.engines.cuda.source import Formulas, Variant, by_value
 from gpudist.engines.gpu import GpuEngine
+from gpudist.rules.expressions import Expression
 from gpudist.rules.gradient import CHUNK, GradientRule
 
 LEAST_SIDE = 2 * WARP  # with two rows for each thread, a fifth of the steps are ramps; with one, half are
@@ -29,12 +30,14 @@ def threads_for(blocks: Blocks) -> int:
     return max(WARP, blocks.side // 2)
 
 
+def _formulas(rule: GradientRule) -> Formulas:
+    return tuple((name, formula) for name, formula in rule._asdict().items() if isinstance(formula, Expression))
+
+
 def variant(rule: GradientRule, itemsize: int, threads: int, *, backward: bool) -> Variant:
-    formulas = {name: getattr(rule, name) for name in ("step", "seed", "visits", "weight", "pull")}
-    formulas |= {"carry": rule.carry} if rule.carry else {}
     settings = ("THREADS", threads), ("BACKWARD", backward), ("X_INTERLEAVED", False), ("Y_INTERLEAVED", False)
     chunk = "CHUNK", CHUNK if rule.carry else 0
-    return Variant("gradients", itemsize, rule.table, (*settings, chunk), tuple(formulas.items()))
+    return Variant("gradients", itemsize, rule.table, (*settings, chunk), _formulas(rule))
 
 
 def gradients(
@@ -51,7 +54,8 @@ def gradients(
     tables, places, lo, hi = _uploaded(xp, blocks.tables, blocks.places, blocks.lo, blocks.hi)
     arguments = (
         *(x_values, x.starts, np.int64(len(x.values)), y_values, y.starts, np.int64(len(y.values))),
-        *(by_value(spec.rule.table, spec.parameters), np.int32(blocks.side), places, tables, lo, hi),
+        *(by_value(spec.rule.table, spec.parameters, _formulas(spec.rule)), np.int32(blocks.side)),
+        *(places, tables, lo, hi),
         xp.full(2 * blocks.diagonals, np.inf, dtype),
         xp.empty(len(blocks.places) * 2 * (2 * blocks.side + 1), dtype),
         *(by_diagonal, by_line, xp.empty(slots * record_values, dtype), distances, x_sums, y_sums),

@@ -38,6 +38,7 @@ PTX_BINARY(lesser, "min.f32")
 PTX_BINARY(max2, "max.f32")
 PTX_UNARY(fabs, "abs.f32")
 PTX_UNARY(sqrt, "sqrt.rn.f32")
+PTX_UNARY(floor, "cvt.rmi.f32.f32")
 
 __device__ __forceinline__ float fma(float a, float b, float c) {
     float result;
@@ -60,9 +61,20 @@ __device__ __forceinline__ Real lesser(Real a, Real b) { return a < b ? a : b; }
 __device__ __forceinline__ Real max2(Real a, Real b) { return a > b ? a : b; }
 __device__ __forceinline__ bool le(Real a, Real b) { return a <= b; }
 using ::fabs;
+using ::floor;
 using ::fma;
 using ::sqrt;
 #endif
+
+// LINEAR_SHIFTS in rules/expressions.py explains these. The bits that the logarithm adds are those of 2.0.
+__device__ __forceinline__ float linear_exp2(float t) { return __uint_as_float(__float_as_uint(t) << 5); }
+__device__ __forceinline__ float linear_log2(float w) { return __uint_as_float((__float_as_uint(w) >> 5) + (1u << 30)); }
+__device__ __forceinline__ double linear_exp2(double t) {
+    return __longlong_as_double((unsigned long long)__double_as_longlong(t) << 6);
+}
+__device__ __forceinline__ double linear_log2(double w) {
+    return __longlong_as_double(((unsigned long long)__double_as_longlong(w) >> 6) + (1ull << 62));
+}
 
 #if NONNEGATIVE && REAL_BYTES == 4
 // Floats that are not negative order like their bits, and sm_90 has a three-way integer minimum.

@@ -27,6 +27,7 @@ _ARGUMENTS = {
     "first": "const X& x, const Y& y, Totals totals",
     "score": "Real value, Real n, Real m",
 }
+Formulas = tuple[tuple[str, Expression], ...]
 
 
 class Variant(NamedTuple):
@@ -36,7 +37,7 @@ class Variant(NamedTuple):
     itemsize: int
     rule: Rule | None = None
     settings: tuple[tuple[str, int], ...] = ()
-    formulas: tuple[tuple[str, Expression], ...] = ()  # more functions of the rule, called like `cell`
+    formulas: Formulas = ()  # more functions of the rule, called like `cell`
 
     @property
     def threads(self) -> int:
@@ -55,7 +56,7 @@ class Variant(NamedTuple):
                 "FOLDS": len(rule.folds),
                 "LEADING_GAPS": int(rule.leading_gaps),
                 "NONNEGATIVE": int(rule.nonnegative),
-                "PARAMETERS": _parameter_count(rule),
+                "PARAMETERS": _parameter_count(rule, self.formulas),
                 "ENDS": int(rule.is_general),
                 "LAYERS": len(rule.layers),
             }
@@ -66,9 +67,9 @@ class Variant(NamedTuple):
         return "\n".join([defines, *parts, _text(f"{self.kernel}.cu")])
 
 
-def by_value(rule: Rule, parameters: np.ndarray) -> np.ndarray:
+def by_value(rule: Rule, parameters: np.ndarray, more: Formulas = ()) -> np.ndarray:
     """A kernel's `Parameters`. CuPy passes a NumPy array of one element by value."""
-    count = _parameter_count(rule)
+    count = _parameter_count(rule, more)
     return np.array([(parameters[:count],)], [("values", parameters.dtype, (count,))])
 
 
@@ -86,10 +87,10 @@ def _formulas(rule: Rule) -> dict[str, Expression]:
 
 
 @lru_cache(maxsize=256)
-def _parameter_count(rule: Rule) -> int:
+def _parameter_count(rule: Rule, more: Formulas) -> int:
     read = [
         instruction.literal or 0
-        for formula in _formulas(rule).values()
+        for formula in (_formulas(rule) | dict(more)).values()
         for instruction in formula.instructions
         if instruction.opcode == "p"
     ]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpudist.engines.numba_cuda.library import cuda, libdevice
-from gpudist.rules.expressions import Expression
+from gpudist.rules.expressions import LINEAR_SHIFTS, Expression
 from gpudist.rules.rule import Rule
 from gpudist.rules.steps import NEIGHBOURS, START, Offset
 
@@ -98,6 +98,8 @@ def _operations(dtype: np.dtype) -> dict[str, Any]:
     """Numba has no switch for contraction, but it never fuses libdevice's *_rn products into a sum."""
     single, real = dtype == np.float32, dtype.type
     least = libdevice.fminf if single else libdevice.fmin
+    word = np.uint32 if single else np.uint64
+    shift, two = word(LINEAR_SHIFTS[dtype.itemsize]), real(2).view(word)
     return {
         "add": operator.add,
         "sub": operator.sub,
@@ -106,6 +108,9 @@ def _operations(dtype: np.dtype) -> dict[str, Any]:
         "fma": libdevice.fmaf if single else libdevice.fma,
         "fabs": abs,
         "sqrt": libdevice.fsqrt_rn if single else libdevice.dsqrt_rn,
+        "floor": libdevice.floorf if single else libdevice.floor,
+        "linear_exp2": device_function(lambda t: word(real(t).view(word) << shift).view(real)),
+        "linear_log2": device_function(lambda w: word(real(w).view(word) >> shift | two).view(real)),
         "min2": least,
         "min3": device_function(lambda a, b, c: least(least(a, b), c)),
         "max2": libdevice.fmaxf if single else libdevice.fmax,

@@ -49,6 +49,11 @@ class Machine:
         """Table rows swept together: enough to hide the latency of a cell, few enough to stay in registers."""
         return (8 if self.has("avx512f") else 6) >> self.doubled
 
+    @property
+    def heavy_rows(self) -> int:
+        """The same for cells that fill most of the registers by themselves."""
+        return min(self.rows, 2 if self.has("avx512f") or not self.doubled else 1)
+
     def optimise(self, module: ir.Module) -> tuple[binding.ModuleRef, binding.TargetMachine]:
         binding.initialize_all_targets()
         binding.initialize_all_asmprinters()

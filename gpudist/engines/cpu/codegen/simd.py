@@ -28,7 +28,7 @@ from gpudist.engines.cpu.codegen.values import (
     mangled,
     repeated,
 )
-from gpudist.rules.expressions import Expression
+from gpudist.rules.expressions import LINEAR_SHIFTS, Expression
 
 Writer: TypeAlias = Callable[..., Integer | None]
 
@@ -84,6 +84,7 @@ class Function:
         self.words = ir.VectorType(ir.IntType(8 * dtype.itemsize), self.lanes)  # integers as wide as the floats
         self.infinity = self.constant(math.inf)
         self.lane_numbers = Integer(self.builder, self.integers(list(range(self.lanes))))
+        self._linear_shift = LINEAR_SHIFTS[dtype.itemsize]
         self._has_integer_minimum = machine.has("avx512f") or (machine.has("avx2") and dtype.itemsize == 4)
 
     def integer(self, number: Operand, kind: ir.Type = INT64) -> Integer:
@@ -176,6 +177,9 @@ class Function:
             "fma": partial(self.intrinsic, "fma"),
             "fabs": partial(self.intrinsic, "fabs"),
             "sqrt": partial(self.intrinsic, "sqrt"),
+            "floor": partial(self.intrinsic, "floor"),
+            "linear_exp2": lambda t: self._from_bits(self._bits(t) << self._linear_shift),
+            "linear_log2": self._linear_log2,
             "max2": lambda a, b: self.compare(a, ">", b).select(a, b),
             "le": lambda a, b: builder.fcmp_ordered("<=", a, b),
             "pick": builder.select,
@@ -189,8 +193,16 @@ class Function:
 
     def _least_bits(self, *values: ir.Value) -> ir.Value:
         """Floats that are not negative order like their bits, and more of a core's units can compare integers."""
-        bits = [Integer(self.builder, self.builder.bitcast(value, self.words)) for value in values]
-        return self.builder.bitcast(reduce(Integer.at_most, bits).value, self.reals)
+        return self._from_bits(reduce(Integer.at_most, map(self._bits, values)))
+
+    def _linear_log2(self, value: ir.Value) -> ir.Value:
+        return self._from_bits(self._bits(value) >> self._linear_shift | self._bits(self.constant(2)))
+
+    def _bits(self, value: ir.Value) -> Integer:
+        return Integer(self.builder, self.builder.bitcast(value, self.words))
+
+    def _from_bits(self, bits: Integer) -> ir.Value:
+        return self.builder.bitcast(bits.value, self.reals)
 
     def intrinsic(self, name: str, *vectors: ir.Value) -> ir.Value:
         """One of LLVM's functions whose operands and result are vectors of one type."""

@@ -3,12 +3,14 @@
 `gpudist.rules.gradient` explains the formulas, and `gpudist.engines.cpu.kernels.blocks` the blocks.
 """
 
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from gpudist.engines.cpu.codegen.rule_code import RuleCode
+from gpudist.engines.cpu.codegen.rule_code import Lookup, RuleCode
 from gpudist.engines.cpu.codegen.simd import Function, Int32s, Int32Vectors, Reals, RealVectors
 from gpudist.engines.cpu.codegen.values import Integer
 from gpudist.engines.cpu.kernels.blocks import SIDE_STEP
@@ -53,17 +55,20 @@ def backward(code: Function, group: BlockGroup, *, rule: GradientRule) -> None:
         sweep.pull()
 
 
-def finish(code: Function, cells: RealVectors, seeds: RealVectors, count: Integer, *, rule: GradientRule) -> None:
-    """Turns so many last cells into results, and gives their visits. Both arrays are padded to whole vectors."""
+def finish(
+    code: Function, p: Reals, cells: RealVectors, remainders: RealVectors, count: Integer, *, rule: GradientRule
+) -> None:
+    """Turns so many last cells into distances, and their remainders into visits. Both are padded to whole vectors."""
+    evaluate = partial(code.evaluate, p=Lookup(lambda position: code.spread(p[position])))
     with code.loop(0, (count + code.lanes - 1) // code.lanes) as k:
-        seeds[k] = code.evaluate(rule.seed, diag=cells[k])
-        cells[k] = code.evaluate(rule.table.finish, value=cells[k])
+        last = {"diag": cells[k], "total": remainders[k]}
+        cells[k], remainders[k] = evaluate(rule.distance, **last), evaluate(rule.seed, **last)
 
 
 class _Sweep:
     def __init__(self, code: Function, group: BlockGroup, rule: GradientRule) -> None:
         self.code, self.group, self.rule = code, group, rule
-        self.evaluate = RuleCode(code, rule.table, group.p).evaluate
+        self.evaluate = RuleCode(code, replace(rule.table, cell=rule.step), group.p).evaluate
         self.features, self.height = rule.table.x_features, (group.height + SLAB - 1) // SLAB * SLAB
         self.rows = 4 if code.machine.has("avx512f") else 2  # of the sums that are held in registers together
 
@@ -122,8 +127,9 @@ class _Sweep:
             for k, share in enumerate(shares):
                 group.shares[3 * place + k] = share
         # The rows below a table leave its last cell in the state.
-        outside = (first < group.side).select(code.infinity, diag)
-        state[0], state[1] = ((first <= j) & (group.spans[2 * i + 1] >= j)).select(cell, outside), remainder
+        in_table, in_window = first < group.side, (first <= j) & (group.spans[2 * i + 1] >= j)
+        state[0] = in_window.select(cell, in_table.select(code.infinity, diag))
+        state[1] = in_window.select(remainder, remainders[0])
 
     def up(self) -> None:
         code, group = self.code, self.group

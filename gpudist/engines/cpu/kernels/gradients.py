@@ -76,8 +76,8 @@ def gradients(spec: GradientSpec, shapes: np.ndarray, x: Batch, y: Batch, stop: 
     _down(_lanes(spec, blocks, doubled=doubles, backward=False), *shared, state.ravel())
 
     distances, seeds = np.zeros((2, len(shapes) + lanes), dtype)
-    distances[: len(shapes)] = state[origins + m - n, 0]
-    call(compiled(block_sweep.finish, dtype, rule=spec.rule), (distances, seeds, len(shapes)))
+    distances[: len(shapes)], seeds[: len(shapes)] = state[origins + m - n].T
+    call(compiled(block_sweep.finish, dtype, rule=spec.rule), (spec.parameters, distances, seeds, len(shapes)))
     by_diagonal, by_line = np.zeros((2, blocks.diagonals), dtype)
     by_diagonal[origins + m - n] = seeds[: len(shapes)]
     _back(_lanes(spec, blocks, doubled=0, backward=True), *shared, by_diagonal, by_line)

@@ -45,7 +45,8 @@ class Columns(NamedTuple):
 class Sweep:
     def __init__(self, formulas: RuleCode, group: Group, scratch: Scratch, *, records_moves: bool) -> None:
         self.formulas, self.code, self.rule = formulas, formulas.code, formulas.rule
-        self.rows = self.code.machine.rows
+        machine = self.code.machine
+        self.rows = machine.heavy_rows if self.rule.is_heavy and not self.rule.fold else machine.rows
         self.group, self.scratch, self.records_moves = group, scratch, records_moves
 
     def write(self, first: Integer, stop: Integer, m: Integer) -> None:
