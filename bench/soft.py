@@ -31,7 +31,7 @@ def peer_matrices(X, Y):
 
 
 def peer_losses():
-    if installed("tslearn") and installed("torch"):
+    if installed("tslearn"):
         from tslearn.metrics import SoftDTWLossPyTorch
 
         yield "tslearn", SoftDTWLossPyTorch()
@@ -80,9 +80,15 @@ def rows():
         yield versus(f"cdist, 64 x 64 of length 300, {dtype}", ours, peers, target)
     for channels, target in (1, "100x"), (80, "20x"):
         X, Y = (walks(32, 256, seed, np.float32, channels) for seed in (1, 2))
-        ours = seconds(partial(gd.gradient, X, Y, **ONE_THREAD), 20)
+        size = f"32 pairs of 256 x {channels}, float32"
+        yield Row(f"gradient, {size}", duration(seconds(partial(gd.gradient, X, Y, **ONE_THREAD), 20)))
+        if not installed("torch"):
+            continue
+        from gpudist.torch import SoftDTWLoss
+
+        ours = seconds(partial(backward, SoftDTWLoss(divergence=False, threads=1), X, Y), 20)
         peers = {name: seconds(partial(backward, loss, X, Y), 2) for name, loss in peer_losses()}
-        yield versus(f"gradient, 32 pairs of 256 x {channels}, float32", ours, peers, target)
+        yield versus(f"loss and gradient through torch, {size}", ours, peers, target)
     for dtype in np.float64, np.float32:
         yield long_pair(50_000, dtype)
     for case in (256, 1, 1), (1024, 1, 0.01), (512, 80, 0.1), (512, 80, 0.01):

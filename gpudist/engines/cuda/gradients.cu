@@ -7,6 +7,8 @@
 constexpr int MOST_SIDE = 2 * THREADS;
 // With few features, the gradients of a block's points are summed in shared memory.
 constexpr int STAGED_FEATURES = BACKWARD && FOLDED * MOST_SIDE * REAL_BYTES <= 2048 ? FOLDED : 0;
+// Left to itself, the compiler would spill a long fold's values to make room for more blocks.
+constexpr int LEAST_RESIDENT_BLOCKS = BACKWARD && CHUNK ? 1 : 0;
 
 struct alignas(2 * REAL_BYTES) Cell {
     Real value, remainder;
@@ -80,7 +82,7 @@ __device__ __forceinline__ void copy_sums(Points<Real> to, Points<Real> from, in
 
 // Where the rule has no fold, x holds the matrices of costs, and x_sums receives their visits. Each thread block has
 // room for 5 THREADS² records.
-extern "C" __global__ void __launch_bounds__(THREADS)
+extern "C" __global__ void __launch_bounds__(THREADS, LEAST_RESIDENT_BLOCKS)
 gradients(const Real* __restrict__ x_values, const long long* __restrict__ x_starts, long long x_points,
           const Real* __restrict__ y_values, const long long* __restrict__ y_starts, long long y_points,
           const Parameters p, int side, const int* __restrict__ places, const long long* __restrict__ tables,

@@ -20,7 +20,7 @@ from gpudist.rules.rule import Rule
 
 LEAST_CELLS = 2**24  # a smaller table takes a lone warp a millisecond or two
 COLUMN_COUNTS = (8, 16, 32)  # wide strips cost fewer instructions a cell, and narrow ones put more warps to work
-HEAVY_CELLS = 10  # a heavy cell takes as long as this many of DTW's
+HEAVY_CELLS = 16  # a heavy cell takes up to as long as this many of DTW's
 HEAVY_COLUMN_COUNTS = (2, 4)  # narrow strips spread heavy cells over more warps
 HELD_REGISTERS = 64  # for a lane's points of y and their cells
 TRAILING_STEPS = 64  # of a strip behind the one before it: two of the kernel's chunks

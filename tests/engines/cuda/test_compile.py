@@ -54,6 +54,7 @@ def test_every_kernel_family_compiles(architecture):
         (Job("dtw", 511, band=52, options=PATTERNS[0]), 4.6),
         (Job("dtw", 511, options=(("steps", "symmetricP1"),)), 6.2),
         (Job("erp", 512), 5.7),
+        (Job("soft_dtw", 1024), 32),
         (Job("edr", 512), 0.8),
         (Job("lcss", 512), 0.5),
     ],

@@ -193,6 +193,7 @@ COMPILED = {
         for dtype in ("float32", "float64")
     },
     "unfused": ("edr", {"epsilon": 1.0, "cost": "euclidean", "per_length": True}, 3, "float32", {"itakura": 2}, 8),
+    **{f"gak-{dtype}": ("gak", {"sigma": 1.0}, 1, dtype, {}, 8) for dtype in ("float32", "float64")},
     "folded": ("erp", {}, MANY_CHANNELS, "float32", {"itakura": 2}, 10_000),
     "global": ("erp", {"gap": 0.5}, 1, "float32", {}, 10_000),
     "pattern": ("dtw", {"steps": "symmetricP2", "open_end": 3, "per_length": True}, 1, "float32", {"itakura": 2}, 8),
