@@ -21,7 +21,7 @@ def against_brute_force(work, X, Y, target="", *, timed_queries=None, **options)
     """With `timed_queries`, the time for brute force is scaled from that of so many."""
     search, part = partial(gd.knn, **ONE_THREAD, **options), X[:timed_queries]
     share = search(X, Y).pruned
-    warm_up = partial(search, X[:32], (X if Y is None else Y)[:64], prune=False)
+    warm_up = partial(search, X[:32], X if Y is None else Y, prune=False)
     pruned = seconds(partial(search, X, Y), 3, warm_up)
     brute = seconds(partial(search, part, Y, prune=False), 3, warm_up) * len(X) / len(part)
     ours = f"{duration(pruned)}, {share:.0%} pruned"

@@ -82,7 +82,9 @@ class BandSearch:
         """From a list or from the whole matrix, whichever is faster."""
         job, batch, engine = self._job, self._batch, self._job.engine
         spec, count = job.spec._replace(window=window_from(self._line.values[position])), batch.size
-        if len(pairs) * _LISTING_COST * bit_parallel_gain(spec, batch.longest, batch.longest) > count * (count - 1) / 2:
+        table = spec, batch.longest, batch.longest
+        gain = _LISTING_COST * bit_parallel_gain(*table) * engine.search_kernels().whole_tile_gain(*table)
+        if len(pairs) * gain > count * (count - 1) / 2:
             return self._from_matrix(position, pairs)
         distances, length = np.empty(len(pairs), job.dtype), batch.longest
 

@@ -113,12 +113,13 @@ def test_pruning_is_on_by_default_and_reports_its_share():
 
 
 @pytest.mark.parametrize("metric", ["lcss", "edr"])
-def test_it_lists_few_pairs_where_whole_tiles_are_bit_parallel(monkeypatch, metric):
+@pytest.mark.parametrize(("length", "band"), [(512, None), (200, 20)])
+def test_it_lists_few_pairs_where_whole_tiles_are_bit_parallel(monkeypatch, metric, length, band):
     listed, paired = [], CpuEngine.paired
     monkeypatch.setattr(CpuEngine, "paired", lambda *run: listed.append(run[2].size) or paired(*run))
-    series = np.random.default_rng(0).standard_normal((1020, 512)).cumsum(axis=1)
-    gd.knn(series[:20], series[20:], metric, epsilon=1, device="cpu", threads=1)
-    assert sum(listed) < 0.05 * 20 * 1000
+    series = gd.znormalize(np.random.default_rng(0).standard_normal((1100, length)).cumsum(axis=1))
+    gd.knn(series[:100], series[100:], metric, epsilon=0.25, band=band, device="cpu", threads=1)
+    assert sum(listed) < 0.05 * 100 * 1000
 
 
 def test_many_neighbours_still_prune():
@@ -135,7 +136,8 @@ def test_a_large_card_prunes_a_job_of_milliseconds_in_one_tile(card):
 
 
 @pytest.mark.parametrize(("dtype", "offset"), [("float32", 0), ("float64", 1e9)])
-def test_little_work_goes_to_bounds_that_prune_nothing(monkeypatch, dtype, offset):
+@pytest.mark.parametrize(("queries", "length"), [(512, 128), (100, 80)])
+def test_little_work_goes_to_bounds_that_prune_nothing(monkeypatch, dtype, offset, queries, length):
     work, cross = [], CpuEngine.cross
 
     def counted(engine, spec, x, y, cutoffs=None):
@@ -143,6 +145,6 @@ def test_little_work_goes_to_bounds_that_prune_nothing(monkeypatch, dtype, offse
         return cross(engine, spec, x, y, cutoffs)
 
     monkeypatch.setattr(CpuEngine, "cross", counted)
-    noise = offset + np.random.default_rng(0).standard_normal((2, 512, 128))
-    assert gd.knn(*noise, band=12, dtype=dtype, device="cpu", threads=1).pruned == 0
-    assert max(work) < sum(work) < 1.05 * 512 * 512 * 4 * Window(spans.BAND, 12).cells(128, 128)
+    noise = offset + np.random.default_rng(0).standard_normal((2, 512, length))
+    assert gd.knn(noise[0, :queries], noise[1], band=12, dtype=dtype, device="cpu", threads=1).pruned == 0
+    assert max(work) < sum(work) < 1.05 * queries * 512 * 4 * Window(spans.BAND, 12).cells(length, length)

@@ -27,6 +27,8 @@ _SEARCH_STEP = 1.5
 _FINISH = 8  # for each pair, on whole arrays
 _CALL = 20_000
 
+_MOST_GAIN, _CELLS_PER_GAIN = 4, 6  # the second counts the cells in a row of the window
+
 
 def by_sorting(spec: TableSpec, x: Batch, y: Batch, stop: np.ndarray) -> np.ndarray | None:
     """Every x against every y, or None if the rule has no such form or sorting would not pay."""
@@ -42,6 +44,13 @@ def by_sorting(spec: TableSpec, x: Batch, y: Batch, stop: np.ndarray) -> np.ndar
     value, n, m = (counts.astype(parameters.dtype) for counts in (cells, x.lengths[:, None], y.lengths))
     results = evaluate(rule.finish, np, parameters, value=value, n=n, m=m)
     return results.T if swapped < straight else results
+
+
+def gain_of_sorting(spec: TableSpec, n: int, m: int) -> float:
+    """Its measured gain on large tiles, beyond `bit_parallel_gain`. In the narrowest bands it has none."""
+    if not spec.rule.edits or spec.window.kind == spans.ITAKURA:
+        return 1
+    return min(_MOST_GAIN, max(1, spec.window.cells(n, m) / max(n, m) / _CELLS_PER_GAIN))
 
 
 def method_in_lanes(spec: TableSpec) -> Method:
