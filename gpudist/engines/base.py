@@ -213,6 +213,10 @@ class Engine(ABC):
         """The fewest pairs that keep all the workers' lanes busy in `scan`."""
         return self.budget(spec).grain * self.workers
 
+    def whole_tile_gain(self, spec: Spec, n: int, m: int) -> float:
+        """How much more a whole tile of n by m tables gains on a list of pairs than `work_of` allows for."""
+        return 1
+
     def pairs_to_fill(self, spec: Spec, n: int, m: int, *, paired: bool) -> float:
         """The fewest n by m tables in a tile that let it run at the engine's `rate`."""
         return 0

@@ -2,15 +2,12 @@
 
 from abc import ABC, abstractmethod
 from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gpudist.core.arrays import Array
 from gpudist.engines.batch import Batch
-
-if TYPE_CHECKING:
-    from gpudist.engines.base import Spec
 
 NOBODY = 2**53  # the index of a place that no candidate has taken: above every other, and exact as a float64
 
@@ -153,10 +150,6 @@ class SearchKernels(ABC):
     @abstractmethod
     def gather(self, pairs: Pairs, x: Batch, y: Batch) -> tuple[Batch, Batch]:
         """The two series of each pair, as `Engine.paired` takes them."""
-
-    def whole_tile_gain(self, spec: "Spec", n: int, m: int) -> float:
-        """How much more a whole tile of n by m tables gains on a list of pairs than `work_of` allows for."""
-        return 1
 
     def pair_cutoffs(self, cutoffs: Cutoffs, pairs: Pairs | None) -> Array | None:
         """As `Engine.paired` takes them, or with no pairs `Engine.cross`. None if the engine has no use for them."""

@@ -111,8 +111,6 @@ class Stages:
         values = (passes[0] * x.size * x.longest + passes[1] * y.size * y.longest) * x.values.shape[1]
         listed = overheads.listed_slowdown * work_of(spec, n, m, paired=True) / rate + overheads.listed_pair
         reading = overheads.listed_byte * m * y.values.shape[1] * spec.parameters.itemsize * (1 + (kind > SCREEN))
-        dense = (
-            work_of(spec, n, m) / self._kernels.whole_tile_gain(spec, n, m) / rate + reading / x.size + overheads.pair
-        )
+        dense = work_of(spec, n, m) / engine.whole_tile_gain(spec, n, m) / rate + reading / x.size + overheads.pair
         listed = np.inf if kind in (ENVELOPE, IMPROVED) else listed + reading + overheads.pair
         return Stage(kind, spec, overheads.stage + values * overheads.prepared_value, dense, listed)

@@ -83,7 +83,7 @@ class BandSearch:
         job, batch, engine = self._job, self._batch, self._job.engine
         spec, count = job.spec._replace(window=window_from(self._line.values[position])), batch.size
         table = spec, batch.longest, batch.longest
-        gain = _LISTING_COST * bit_parallel_gain(*table) * engine.search_kernels().whole_tile_gain(*table)
+        gain = _LISTING_COST * bit_parallel_gain(*table) * engine.whole_tile_gain(*table)
         if len(pairs) * gain > count * (count - 1) / 2:
             return self._from_matrix(position, pairs)
         distances, length = np.empty(len(pairs), job.dtype), batch.longest

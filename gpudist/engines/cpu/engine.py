@@ -67,6 +67,9 @@ class CpuEngine(Engine):
     def rate(self, spec: Spec) -> float:
         return self.workers * _core_rate(spec)
 
+    def whole_tile_gain(self, spec: Spec, n: int, m: int) -> float:
+        return edits.gain_of_sorting(spec, n, m) if isinstance(spec, TableSpec) else 1
+
     def budget(self, spec: Spec) -> TileBudget:
         # Python spends about 50 microseconds on a tile, holding the GIL, so many threads need longer tiles.
         least_seconds = 1e-4 * self.workers

@@ -6,8 +6,7 @@ import numpy as np
 
 from gpudist.core.arrays import Array
 from gpudist.core.jit import call
-from gpudist.engines.base import Batch, Spec, TableSpec
-from gpudist.engines.cpu import edits
+from gpudist.engines.batch import Batch
 from gpudist.engines.cpu.codegen.simd import compiled
 from gpudist.engines.cpu.kernels import selection
 from gpudist.engines.cpu.kernels.ranges import ranges
@@ -91,9 +90,6 @@ class HostSearchKernels(SearchKernels):
 
     def gather(self, pairs: Pairs, x: Batch, y: Batch) -> tuple[Batch, Batch]:
         return x.take(pairs.rows.astype(np.intp)), y.take(pairs.columns.astype(np.intp))
-
-    def whole_tile_gain(self, spec: Spec, n: int, m: int) -> float:
-        return edits.gain_of_sorting(spec, n, m) if isinstance(spec, TableSpec) else 1
 
     def pair_cutoffs(self, cutoffs: Cutoffs, pairs: Pairs | None) -> Array | None:
         # A list takes even infinite cutoffs, since the sweep without them would be one more to compile.
