@@ -106,7 +106,7 @@ def disassemble(cubin: bytes) -> str:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "kernel.cubin")
         path.write_bytes(cubin)
-        return subprocess.check_output([nvdisasm, path], text=True)
+        return subprocess.check_output([nvdisasm, "--no-dataflow", path], text=True)
 
 
 def hot_loop(listing: str, plan: Plan) -> list[str]:

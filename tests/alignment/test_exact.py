@@ -328,6 +328,7 @@ def test_ctrl_c_stops_a_pair_that_would_take_many_minutes():
     script = """
 import os, signal, numpy as np, gpudist as gd
 from gpudist.engines.cpu.kernels import paths
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
 sweep = paths.sweep
 def interrupted(*arguments):
     paths.sweep = sweep

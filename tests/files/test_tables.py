@@ -209,8 +209,8 @@ def test_the_command_line_gives_the_same_advice_as_flags(tmp_path, monkeypatch, 
     message = capsys.readouterr().err
     for advice, expected in readings.items():
         assert " and ".join(flags_for(advice)) in message
-        assert main(shlex.split(f"matrix data.csv -o d.csv --device cpu {' '.join(flags_for(advice))}")) == 0
-        np.testing.assert_equal(np.loadtxt("d.csv", delimiter=",", ndmin=2), gd.cdist(expected, channels_first=False))
+        assert main(shlex.split(f"matrix data.csv -o d.npy --device cpu {' '.join(flags_for(advice))}")) == 0
+        np.testing.assert_equal(np.load("d.npy"), gd.cdist(expected, channels_first=False))
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_pruning_changes_no_neighbour(metric, channels):
     X, Y = (np.cumsum(walks(seed, [96] * count, channels), axis=1) for seed, count in ((5, 60), (6, 900)))
     options = {"k": 2, "band": 9, "device": "cpu", "threads": 1}
     found = gd.knn(X, Y, metric, **options)
-    assert (found.pruned > 0) == (metric == "ddtw")
+    assert found.pruned > 0
     np.testing.assert_array_equal(found, gd.knn(X, Y, metric, prune=False, **options))
 
 
