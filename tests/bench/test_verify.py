@@ -36,7 +36,8 @@ exec "$@"
 
 def run_command(tmp_path, *arguments, **variables):
     command = [sys.executable, "-m", "bench", "verify", "--report", tmp_path / "report.md", *arguments]
-    as_from_a_shell = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    of_this_run = "PYTEST_", "GPUDIST_NO_SKIPS"  # The command collects the tests of tensors, which skip without torch.
+    as_from_a_shell = {name: value for name, value in os.environ.items() if not name.startswith(of_this_run)}
     child = subprocess.run(command, cwd=ROOT, env=as_from_a_shell | variables, capture_output=True)
     return child.returncode, (tmp_path / "report.md").read_text(encoding="utf-8")
 
