@@ -24,7 +24,7 @@ class Weight(NamedTuple):
     more: Number = 0  # further whole halvings, too few to be added to `whole` without rounding
 
 
-class Step(NamedTuple):
+class SoftCell(NamedTuple):
     """A cell of a gradient's table, which is the sum of two numbers, and its derivative by diag, up and left."""
 
     cell: Term
@@ -65,7 +65,8 @@ class SoftMinimum:
         if not as_term(remainder).equals(0):
             rest += remainder * self._per_cost
         rest = select(count <= self.largest, rest, 0)
-        return Weight(self._halved(rest - self._floor(rest)), whole, self._floor(rest))
+        more = self._floor(rest)
+        return Weight(self._halved(rest - more), whole, more)
 
     def two_less(self, weight: Weight) -> Term:
         """2 minus a weight of at most 1."""
@@ -91,7 +92,7 @@ class SoftMinimum:
         total = (whole - exponent) * self._cost_per_unit + logarithm * self._minus_gamma
         return select(cell <= self.largest, total, math.inf)
 
-    def step(self, own: Weight, neighbours: list[Term], remainders: list[Term]) -> Step:
+    def step(self, own: Weight, neighbours: list[Term], remainders: list[Term]) -> SoftCell:
         """`cell` for a gradient, where each cell is a whole number of halvings and a small remainder.
 
         The differences between neighbours then keep their digits, however large the totals are.
@@ -112,7 +113,7 @@ class SoftMinimum:
         of_others = of_diag * self._penalty.factor if self._penalty else of_diag
         parts = zip(exponents, weights, (of_diag, of_others, of_others), strict=True)
         shares = tuple(select(exponent >= self._span, each * scale, 0) for exponent, each, scale in parts)
-        return Step(cell, select(cell <= self.largest, remainder, 0), shares)
+        return SoftCell(cell, select(cell <= self.largest, remainder, 0), shares)
 
     def rounding(self, steps: int) -> float:
         """Costs and soft minima cancel, and each step of a path rounds at the size that its cell can reach."""

@@ -4,13 +4,12 @@
 """
 
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from gpudist.engines.cpu.codegen.rule_code import Lookup, RuleCode
+from gpudist.engines.cpu.codegen.rule_code import RuleCode
 from gpudist.engines.cpu.codegen.simd import Function, Int32s, Int32Vectors, Reals, RealVectors
 from gpudist.engines.cpu.codegen.values import Integer
 from gpudist.engines.cpu.kernels.blocks import SIDE_STEP
@@ -59,7 +58,7 @@ def finish(
     code: Function, p: Reals, cells: RealVectors, remainders: RealVectors, count: Integer, *, rule: GradientRule
 ) -> None:
     """Turns so many last cells into distances, and their remainders into visits. Both are padded to whole vectors."""
-    evaluate = partial(code.evaluate, p=Lookup(lambda position: code.spread(p[position])))
+    evaluate = RuleCode(code, replace(rule.table, cell=rule.distance), p).evaluate
     with code.loop(0, (count + code.lanes - 1) // code.lanes) as k:
         last = {"diag": cells[k], "total": remainders[k]}
         cells[k], remainders[k] = evaluate(rule.distance, **last), evaluate(rule.seed, **last)

@@ -149,13 +149,12 @@ class _Group:
         x = [self.x.after((i + r) * rule.x_features) for r in rows]
         points: Sequence[Any] = [[point[0]] for point in x] if rule.x_features == 1 else x
         with code.loop(0, width) as j:  # the hot loop
-            y = self.y.after(j * rule.y_features)
-            y_point = y if rule.fold else [y[feature] for feature in range(rule.y_features)]
+            column_inputs = self.formulas.column_inputs(x, points, self.y.after(j * rule.y_features))
             up = [self.row[part][j] for part in parts]
-            for r, totals in enumerate(self.formulas.totals(x, [y])):
+            for r, inputs in enumerate(column_inputs):
                 neighbours = {"diag": [cells[part][r] for part in parts], "up": up}
                 neighbours["left"] = [cells[part][r + 1] for part in parts]
-                cell = self._cell(neighbours, first_column + j, {"x": points[r], "y": y_point, **totals})
+                cell = self._cell(neighbours, first_column + j, inputs)
                 for part in parts:
                     cells[part][r] = up[part]
                 up = cell if is_whole else [(self.n[0] > i + r).select(cell[part], up[part]) for part in parts]
